@@ -1,0 +1,3 @@
+//! The `bma` command.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! Cross-products, Cholesky updates and a SIMD scan over regression subsets.

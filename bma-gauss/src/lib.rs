@@ -1,0 +1,1 @@
+//! BMALR: exact edge probabilities under the Gaussian-Wishart score.

@@ -1,0 +1,18 @@
+//! Gene regulatory networks by Bayesian model averaging.
+
+pub mod assess;
+mod error;
+mod expression;
+pub mod io;
+mod network;
+#[cfg(feature = "plot")]
+pub mod plot;
+mod priors;
+pub mod reduce;
+pub mod simulate;
+
+pub use error::{Error, Result};
+pub use expression::*;
+pub use network::*;
+pub use priors::*;
+pub use {bma_core, bma_gauss, bma_search, faer, petgraph, transitive_reduction};

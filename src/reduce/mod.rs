@@ -1,0 +1,1 @@
+//! Transitive reduction of networks.

@@ -1,0 +1,1 @@
+//! Transitive reduction of weighted directed graphs, cycles included.
