@@ -2,11 +2,55 @@
 
 mod reference;
 mod scores;
+mod select;
+mod stored;
+
+use petgraph::graph::{DiGraph, NodeIndex};
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
 pub use reference::Reference;
-pub use scores::Scores;
+pub(crate) use scores::{Prediction, best_of_each_pair};
+pub use scores::{Predictions, Scores};
+
+/// Why edges do not make a valid [`Network`] or [`Scores`].
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the messages say what each field is")]
+pub enum NetworkError {
+    /// A probability is NaN or outside [0, 1].
+    #[error("edge {regulator} -> {target} has probability {value}, which is not between 0 and 1")]
+    Probability { regulator: String, target: String, value: f64 },
+    /// A score, log-odds or effect is NaN or infinite.
+    #[error("edge {regulator} -> {target} has {quantity} {value}, which is not a finite number")]
+    NotFinite { regulator: String, target: String, quantity: &'static str, value: f64 },
+    /// A network holds each edge once.
+    #[error("edge {regulator} -> {target} is listed twice")]
+    DuplicateEdge { regulator: String, target: String },
+    /// A stored network lists a gene twice.
+    #[error("gene {0} is listed twice")]
+    DuplicateGene(String),
+    /// An edge of a stored network names a gene that the network does not list.
+    #[error("an edge names gene {0}, which is not among the network's genes")]
+    UnknownGene(String),
+    /// A cut was asked for at a level that is NaN or outside [0, 1].
+    #[error("the {quantity} must be between 0 and 1, not {value}")]
+    Level { quantity: &'static str, value: f64 },
+}
 
 /// Directed edges between named genes, each with a probability, best first.
+///
+/// ```
+/// let edges = [("GAL4", "GAL1", 0.99), ("GAL80", "GAL4", 0.9), ("GAL1", "GAL80", 0.1)];
+/// let network = bma::Network::from_edges(edges)?;
+/// let confident = network.at_false_discovery_rate(0.1)?;
+/// assert_eq!(confident.edges().len(), 2);
+/// assert_eq!(confident.regulators_of("GAL1").next().unwrap().regulator, "GAL4");
+/// # Ok::<(), bma::NetworkError>(())
+/// ```
+///
+/// With serde it is `{"version": 1, "genes": [..], "edges": [..]}`, each edge with the fields of
+/// [`Edge`]. Deserialising checks the version, the names and the numbers.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Network {
     genes: Vec<String>,
@@ -24,7 +68,7 @@ pub(crate) struct Link {
 }
 
 /// One edge of a [`Network`].
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
 #[non_exhaustive]
 pub struct Edge<'a> {
     /// The gene that regulates.
@@ -35,17 +79,61 @@ pub struct Edge<'a> {
     pub probability: f64,
     /// `ln(p / (1 − p))`, always finite. It orders edges whose probabilities round to 1.
     pub log_odds: f64,
-    /// The model-averaged regression coefficient: positive for activation.
+    /// The model-averaged regression coefficient: positive for activation, 0 if unknown.
     pub effect: f64,
 }
 
 impl Network {
+    /// Takes regulator, target and probability. The edges' effects are 0.
+    ///
+    /// Fails on a probability outside [0, 1] and on an edge given twice.
+    pub fn from_edges(
+        edges: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<str>, f64)>,
+    ) -> Result<Self, NetworkError> {
+        let (genes, edges) = number_genes(edges);
+        let link = |(regulator, target, probability): (u32, u32, f64)| {
+            let inside = probability.clamp(0f64.next_up(), 1f64.next_down());
+            let log_odds = libm::log(inside) - libm::log1p(-inside);
+            Link { regulator, target, probability, log_odds, effect: 0.0 }
+        };
+        Self::checked(genes, edges.into_iter().map(link).collect())
+    }
+
+    fn checked(genes: Vec<String>, mut links: Vec<Link>) -> Result<Self, NetworkError> {
+        let names = |link: &Link| {
+            (genes[link.regulator as usize].clone(), genes[link.target as usize].clone())
+        };
+        for link in &mut links {
+            if !(0.0..=1.0).contains(&link.probability) {
+                let (regulator, target) = names(link);
+                let value = link.probability;
+                return Err(NetworkError::Probability { regulator, target, value });
+            }
+            // -0 would sort below 0.
+            link.probability = link.probability.abs();
+            for (quantity, value) in [("log-odds", link.log_odds), ("effect", link.effect)] {
+                if !value.is_finite() {
+                    let (regulator, target) = names(link);
+                    return Err(NetworkError::NotFinite { regulator, target, quantity, value });
+                }
+            }
+        }
+        let pair = |link: &Link| (link.regulator, link.target);
+        links.par_sort_unstable_by_key(pair);
+        if let Some(twins) = links.windows(2).find(|two| pair(&two[0]) == pair(&two[1])) {
+            let (regulator, target) = names(&twins[0]);
+            return Err(NetworkError::DuplicateEdge { regulator, target });
+        }
+        Ok(Self::from_links(genes, links))
+    }
+
     /// Sorts the links: by probability, then log-odds, then name.
     pub(crate) fn from_links(genes: Vec<String>, mut links: Vec<Link>) -> Self {
-        let names = |link: &Link| (&genes[link.regulator as usize], &genes[link.target as usize]);
-        links.sort_by(|a, b| {
+        let rank = name_ranks(&genes);
+        let names = |link: &Link| (rank[link.regulator as usize], rank[link.target as usize]);
+        links.par_sort_unstable_by(|a, b| {
             (b.probability.total_cmp(&a.probability))
-                .then(b.log_odds.total_cmp(&a.log_odds))
+                .then_with(|| b.log_odds.total_cmp(&a.log_odds))
                 .then_with(|| names(a).cmp(&names(b)))
         });
         Self { genes, links }
@@ -58,16 +146,114 @@ impl Network {
 
     /// The edges, best first.
     pub fn edges(&self) -> impl ExactSizeIterator<Item = Edge<'_>> + Clone {
-        self.links.iter().map(|link| Edge {
-            regulator: &self.genes[link.regulator as usize],
-            target: &self.genes[link.target as usize],
-            probability: link.probability,
-            log_odds: link.log_odds,
-            effect: link.effect,
-        })
+        self.links.iter().map(|link| self.named(link))
+    }
+
+    /// The edge between two genes, if there is one. Like the other lookups, it scans the edges;
+    /// for many lookups, collect [`Self::edges`] into a map or use [`Self::to_petgraph`].
+    pub fn edge(&self, regulator: &str, target: &str) -> Option<Edge<'_>> {
+        self.targets_of(regulator).find(|edge| edge.target == target)
+    }
+
+    /// The edges into a gene, best first; none if there is no such gene.
+    pub fn regulators_of(&self, target: &str) -> impl Iterator<Item = Edge<'_>> + use<'_> {
+        self.edges_at(target, |link| link.target)
+    }
+
+    /// The edges out of a gene, best first; none if there is no such gene.
+    pub fn targets_of(&self, regulator: &str) -> impl Iterator<Item = Edge<'_>> + use<'_> {
+        self.edges_at(regulator, |link| link.regulator)
+    }
+
+    /// The network as a petgraph graph. Node `i` is `genes()[i]`, and the edges keep their order.
+    pub fn to_petgraph(&self) -> DiGraph<&str, Edge<'_>> {
+        let mut graph = DiGraph::with_capacity(self.genes.len(), self.links.len());
+        for gene in &self.genes {
+            graph.add_node(gene.as_str());
+        }
+        for link in &self.links {
+            let [from, to] = [link.regulator, link.target].map(NodeIndex::from);
+            graph.add_edge(from, to, self.named(link));
+        }
+        graph
     }
 
     pub(crate) fn links(&self) -> &[Link] {
         &self.links
     }
+
+    pub(crate) fn gene_index(&self, name: &str) -> Option<u32> {
+        self.genes.iter().position(|gene| gene == name).map(|index| index as u32)
+    }
+
+    fn edges_at(
+        &self,
+        gene: &str,
+        end: fn(&Link) -> u32,
+    ) -> impl Iterator<Item = Edge<'_>> + use<'_> {
+        let gene = self.gene_index(gene);
+        self.links.iter().filter(move |link| Some(end(link)) == gene).map(|link| self.named(link))
+    }
+
+    fn named(&self, link: &Link) -> Edge<'_> {
+        Edge {
+            regulator: &self.genes[link.regulator as usize],
+            target: &self.genes[link.target as usize],
+            probability: link.probability,
+            log_odds: link.log_odds,
+            effect: link.effect,
+        }
+    }
+}
+
+/// Each gene's place in the order of names.
+pub(crate) fn name_ranks(genes: &[String]) -> Vec<u32> {
+    let mut order: Vec<usize> = (0..genes.len()).collect();
+    order.sort_by_key(|&gene| &genes[gene]);
+    let mut ranks = vec![0; genes.len()];
+    for (rank, gene) in (0..).zip(order) {
+        ranks[gene] = rank;
+    }
+    ranks
+}
+
+/// Numbers names in the order in which they first appear.
+#[derive(Default)]
+pub(crate) struct GeneNumbers {
+    pub(crate) genes: Vec<String>,
+    numbers: FxHashMap<String, u32>,
+}
+
+impl GeneNumbers {
+    pub(crate) fn get(&self, name: &str) -> Option<u32> {
+        self.numbers.get(name).copied()
+    }
+
+    pub(crate) fn get_or_add(&mut self, name: &str) -> u32 {
+        self.get(name).unwrap_or_else(|| {
+            let number = self.genes.len() as u32;
+            self.genes.push(name.to_owned());
+            self.numbers.insert(name.to_owned(), number);
+            number
+        })
+    }
+}
+
+fn number_genes<T>(
+    edges: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<str>, T)>,
+) -> (Vec<String>, Vec<(u32, u32, T)>) {
+    let mut numbers = GeneNumbers::default();
+    let edges = (edges.into_iter())
+        .map(|(from, to, value)| {
+            (numbers.get_or_add(from.as_ref()), numbers.get_or_add(to.as_ref()), value)
+        })
+        .collect();
+    (numbers.genes, edges)
+}
+
+fn name_genes<'a, T: Copy>(
+    genes: &'a [String],
+    edges: &'a [(u32, u32, T)],
+) -> impl ExactSizeIterator<Item = (&'a str, &'a str, T)> + Clone {
+    edges.iter().map(|&(from, to, value)| (&*genes[from as usize], &*genes[to as usize], value))
 }

@@ -1,1 +1,217 @@
-//! Simulated data.
+//! Simulated expression data with a known network.
+//!
+//! ```
+//! use bma::simulate::Simulator;
+//!
+//! let simulated = Simulator::new(50).time_series(4, 11).seed(7).run()?;
+//! assert_eq!(simulated.expression.sample_count(), 44);
+//! assert!(simulated.reference.edges().count() >= 50);
+//! # Ok::<(), bma::simulate::SimulateError>(())
+//! ```
+//!
+//! Each gene's level `x` follows `dx/dt = decay · (production − x)`. Production
+//! is `odds / (1 + odds)`, and each regulator multiplies the odds by `(1 + fold·h) / (1 + h)`, with
+//! the Hill term `h = (level / half_saturation)ⁿ`: it activates if its fold change is above 1 and
+//! represses if below. A few regulators are hubs, and feedback loops occur. What is reported is
+//! `log₂(1 + 1000·x)` plus Gaussian measurement noise.
+//!
+//! Time is linear in samples × edges. A seed gives the same values on every platform and at any
+//! number of threads.
+
+mod kinetics;
+
+use rand::SeedableRng;
+use rand_xoshiro::Xoshiro256PlusPlus;
+use rayon::prelude::*;
+
+use crate::{DataError, Expression, Reference, TimePoint};
+use kinetics::{Kinetics, normal};
+
+/// The most values in one simulation.
+const LIMIT: f64 = 1e9;
+
+/// Why a simulation cannot run.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum SimulateError {
+    /// A setting is out of range.
+    #[error("{setting} must be between {min} and {max}, not {value}")]
+    Setting {
+        /// The setting's name.
+        setting: &'static str,
+        /// What it was set to.
+        value: f64,
+        /// Its lowest allowed value.
+        min: f64,
+        /// Its highest allowed value.
+        max: f64,
+    },
+    /// The values do not make a data set.
+    #[error(transparent)]
+    Data(#[from] DataError),
+}
+
+/// What to simulate.
+///
+/// | setting | default | range | meaning |
+/// |---|---|---|---|
+/// | genes | | 2 to 10⁶ | named `G1`, `G2`, … |
+/// | [`regulators`](Self::regulators) | a fifth of the genes, at least 5 | 1 to genes | the first genes; only they regulate |
+/// | [`mean_in_degree`](Self::mean_in_degree) | 2 | 1 to 50 | regulators per gene |
+/// | [`steady_states`](Self::steady_states) | 100 | at least 1 | independent samples |
+/// | [`time_series`](Self::time_series) | | at least 1 × 2 | series × points, in place of steady states |
+/// | [`knock_outs`](Self::knock_outs) | 0 | up to the samples or series | how many of them lack one regulator |
+/// | [`noise`](Self::noise) | 0.2 | 0 to 100 | standard deviation of a measurement, in log₂ units |
+/// | [`seed`](Self::seed) | 0 | | fixes the network and the data |
+///
+/// Genes × samples may be at most 10⁹. The network depends only on the first three settings and the
+/// seed, so one network can be observed in several experiments.
+#[derive(Clone, Debug)]
+pub struct Simulator {
+    genes: usize,
+    regulators: usize,
+    mean_in_degree: f64,
+    /// Steady states or series.
+    runs: usize,
+    /// Points per series, or `None` for steady states.
+    points: Option<usize>,
+    knock_outs: usize,
+    noise: f64,
+    seed: u64,
+}
+
+/// Simulated data and the truth behind them.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Simulated {
+    /// The measurements, with their time points and knock-outs.
+    pub expression: Expression,
+    /// The true edges.
+    pub reference: Reference,
+    /// For each edge of the reference, in order, whether it activates its target.
+    pub activates: Vec<bool>,
+    /// The genes that were allowed to regulate.
+    pub regulators: Vec<String>,
+}
+
+impl Simulator {
+    /// The default settings for this many genes.
+    pub fn new(genes: usize) -> Self {
+        Self {
+            genes,
+            regulators: (genes / 5).max(5).min(genes),
+            mean_in_degree: 2.0,
+            runs: 100,
+            points: None,
+            knock_outs: 0,
+            noise: 0.2,
+            seed: 0,
+        }
+    }
+
+    /// How many genes may regulate others. The `k`-th is chosen in proportion to `k^−0.7`.
+    #[must_use]
+    pub fn regulators(self, regulators: usize) -> Self {
+        Self { regulators, ..self }
+    }
+
+    /// The mean number of regulators of a gene, as far as there are that many.
+    #[must_use]
+    pub fn mean_in_degree(self, mean_in_degree: f64) -> Self {
+        Self { mean_in_degree, ..self }
+    }
+
+    /// Samples that have settled after a small random change to every gene's production.
+    #[must_use]
+    pub fn steady_states(self, samples: usize) -> Self {
+        Self { runs: samples, points: None, ..self }
+    }
+
+    /// Series at times 0, 1, 2, …. In each, a third of the genes have their production strongly
+    /// changed for the first half of the series, and all fluctuate throughout.
+    #[must_use]
+    pub fn time_series(self, series: usize, points: usize) -> Self {
+        Self { runs: series, points: Some(points), ..self }
+    }
+
+    /// Silences one regulator, each in turn, in this many of the first samples or series.
+    #[must_use]
+    pub fn knock_outs(self, knock_outs: usize) -> Self {
+        Self { knock_outs, ..self }
+    }
+
+    /// The standard deviation of the measurement noise.
+    #[must_use]
+    pub fn noise(self, noise: f64) -> Self {
+        Self { noise, ..self }
+    }
+
+    /// The seed of the network and the data.
+    #[must_use]
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// Draws a network and measures it.
+    pub fn run(&self) -> Result<Simulated, SimulateError> {
+        self.check()?;
+        let mut rng = Xoshiro256PlusPlus::seed_from_u64(self.seed);
+        let kinetics = Kinetics::draw(self.genes, self.regulators, self.mean_in_degree, &mut rng);
+        let streams: Vec<_> =
+            (0..self.runs).map(|_| Xoshiro256PlusPlus::from_rng(&mut rng)).collect();
+        let samples: Vec<Vec<f64>> = (streams.into_par_iter().enumerate())
+            .flat_map_iter(|(run, mut rng)| {
+                let mut samples = match self.points {
+                    Some(points) => kinetics.time_series(points, self.silenced(run), &mut rng),
+                    None => vec![kinetics.steady_state(self.silenced(run), &mut rng)],
+                };
+                for level in samples.iter_mut().flatten() {
+                    *level = libm::log2(1.0 + 1000.0 * *level) + self.noise * normal(&mut rng);
+                }
+                samples
+            })
+            .collect();
+
+        let genes: Vec<String> = (1..=self.genes).map(|gene| format!("G{gene}")).collect();
+        let column = |gene| samples.iter().map(|sample: &Vec<f64>| sample[gene]).collect();
+        let columns = (0..self.genes).into_par_iter().map(column).collect();
+        let mut expression = Expression::from_columns(genes.clone(), columns)?;
+        if let Some(points) = self.points {
+            let point = |i| TimePoint { series: i / points, time: (i % points) as f64 };
+            expression = expression.with_time_points((0..samples.len()).map(point).collect())?;
+        }
+        let (pairs, activates) =
+            kinetics.edges().map(|(from, to, activates)| ((from, to, true), activates)).unzip();
+        let regulators = genes[..self.regulators].to_vec();
+        Ok(Simulated { expression, reference: Reference { genes, pairs }, activates, regulators })
+    }
+
+    fn silenced(&self, run: usize) -> Option<usize> {
+        (run < self.knock_outs).then_some(run % self.regulators)
+    }
+
+    fn check(&self) -> Result<(), SimulateError> {
+        let (genes, runs) = (self.genes as f64, self.runs as f64);
+        let most_samples = (LIMIT / genes).floor();
+        let design = match self.points {
+            None => vec![("the number of samples", runs, 1.0, most_samples)],
+            Some(points) => vec![
+                ("the number of time points", points as f64, 2.0, most_samples),
+                ("the number of series", runs, 1.0, (most_samples / points as f64).floor()),
+            ],
+        };
+        let network = [
+            ("the number of genes", genes, 2.0, 1e6),
+            ("the number of regulators", self.regulators as f64, 1.0, genes),
+            ("the mean in-degree", self.mean_in_degree, 1.0, 50.0),
+            ("the noise", self.noise, 0.0, 100.0),
+        ];
+        let knock_outs = [("the number of knock-outs", self.knock_outs as f64, 0.0, runs)];
+        for (setting, value, min, max) in network.into_iter().chain(design).chain(knock_outs) {
+            if !(min..=max).contains(&value) {
+                return Err(SimulateError::Setting { setting, value, min, max });
+            }
+        }
+        Ok(())
+    }
+}
