@@ -1,20 +1,110 @@
 //! Prior probabilities of edges.
 
-/// Prior probabilities of edges, by gene name. Each is in [0, 1], and no edge is listed twice.
+use rustc_hash::FxHashMap;
+
+use crate::DataError;
+use crate::expression::names::Numbering;
+
+/// Prior probabilities of edges, by gene name: either one per edge, or one per regulator for all
+/// of its edges. Each is in [0, 1], and no edge or regulator is listed twice.
+///
+/// ```
+/// let priors = bma::Priors::from_edges([("GAL4", "GAL1", 0.9), ("GAL4", "GAL80", 0.5)])?;
+/// assert_eq!(priors.genes(), ["GAL4", "GAL1", "GAL80"]);
+/// # Ok::<(), bma::DataError>(())
+/// ```
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Priors {
     genes: Vec<String>,
     edges: Vec<(u32, u32, f64)>,
+    regulators: Vec<(u32, f64)>,
 }
 
 impl Priors {
+    /// Takes regulator, target and probability. An edge may be repeated only with the same value.
+    pub fn from_edges(
+        edges: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<str>, f64)>,
+    ) -> Result<Self, DataError> {
+        let mut builder = PriorsBuilder::default();
+        for (regulator, target, probability) in edges {
+            builder.add(regulator.as_ref(), Some(target.as_ref()), probability)?;
+        }
+        Ok(builder.finish())
+    }
+
+    /// Takes one probability per regulator, which holds for each of its edges.
+    pub fn from_regulators(
+        regulators: impl IntoIterator<Item = (impl AsRef<str>, f64)>,
+    ) -> Result<Self, DataError> {
+        let mut builder = PriorsBuilder::default();
+        for (regulator, probability) in regulators {
+            builder.add(regulator.as_ref(), None, probability)?;
+        }
+        Ok(builder.finish())
+    }
+
     /// The names that the priors mention.
     pub fn genes(&self) -> &[String] {
         &self.genes
     }
 
+    /// The priors given per edge: regulator, target and probability.
+    pub fn edges(&self) -> impl ExactSizeIterator<Item = (&str, &str, f64)> {
+        self.indexed().iter().map(|&(from, to, prior)| (self.name(from), self.name(to), prior))
+    }
+
+    /// The priors given per regulator.
+    pub fn regulators(&self) -> impl ExactSizeIterator<Item = (&str, f64)> {
+        self.per_regulator().iter().map(|&(regulator, prior)| (self.name(regulator), prior))
+    }
+
     /// Regulator, target and probability, the genes as indices into [`Self::genes`].
     pub(crate) fn indexed(&self) -> &[(u32, u32, f64)] {
         &self.edges
+    }
+
+    /// Regulator and probability, the gene as an index into [`Self::genes`].
+    pub(crate) fn per_regulator(&self) -> &[(u32, f64)] {
+        &self.regulators
+    }
+
+    fn name(&self, gene: u32) -> &str {
+        &self.genes[gene as usize]
+    }
+}
+
+/// Checks priors one at a time, so that a reader can say on which line one fails.
+#[derive(Default)]
+pub(crate) struct PriorsBuilder {
+    genes: Numbering,
+    seen: FxHashMap<(u32, Option<u32>), f64>,
+    priors: Priors,
+}
+
+impl PriorsBuilder {
+    pub(crate) fn add(
+        &mut self,
+        regulator: &str,
+        target: Option<&str>,
+        value: f64,
+    ) -> Result<(), DataError> {
+        let name = || target.map_or(regulator.into(), |target| format!("{regulator} → {target}"));
+        if !(0.0..=1.0).contains(&value) {
+            return Err(DataError::PriorRange { name: name(), value });
+        }
+        let key = (self.genes.number(regulator), target.map(|target| self.genes.number(target)));
+        match (self.seen.insert(key, value), key) {
+            (Some(first), _) if first != value => {
+                return Err(DataError::ConflictingPriors { name: name(), first, second: value });
+            }
+            (Some(_), _) => {}
+            (None, (from, Some(to))) => self.priors.edges.push((from, to, value)),
+            (None, (from, None)) => self.priors.regulators.push((from, value)),
+        }
+        Ok(())
+    }
+
+    pub(crate) fn finish(self) -> Priors {
+        Priors { genes: self.genes.names, ..self.priors }
     }
 }

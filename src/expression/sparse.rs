@@ -1,0 +1,128 @@
+//! Building sparse columns from entries in any order.
+
+use super::{Column, DataError, Expression, check_index, check_shape, owned};
+
+/// The three arrays of a compressed sparse matrix with a row per sample and a column per gene.
+/// Entries may be unsorted, and repeated ones add up.
+#[derive(Clone, Copy, Debug)]
+pub struct SparseParts<'a> {
+    /// Where each row (CSR) or column (CSC) starts in the other two arrays, and where the last ends.
+    pub offsets: &'a [usize],
+    /// Each value's column (CSR) or row (CSC).
+    pub indices: &'a [usize],
+    /// The values.
+    pub values: &'a [f64],
+}
+
+impl SparseParts<'_> {
+    /// Each value after its outer and inner index.
+    fn entries(self) -> Result<impl Iterator<Item = (usize, usize, f64)>, DataError> {
+        DataError::check_length("indices", self.values.len(), self.indices.len())?;
+        SparseColumns::check_offsets(self.offsets, self.values.len())?;
+        Ok(self.offsets.windows(2).enumerate().flat_map(move |(outer, span)| {
+            (span[0]..span[1]).map(move |at| (outer, self.indices[at], self.values[at]))
+        }))
+    }
+}
+
+impl Expression {
+    /// Takes a matrix compressed by sample, and keeps it sparse.
+    pub fn from_csr(
+        genes: impl IntoIterator<Item = impl Into<String>>,
+        parts: SparseParts<'_>,
+    ) -> Result<Self, DataError> {
+        let (genes, sample_count) = (owned(genes), parts.offsets.len().saturating_sub(1));
+        let mut columns = SparseColumns::new(sample_count, genes.len(), parts.values.len())?;
+        parts.entries()?.try_for_each(|(sample, gene, value)| columns.push(sample, gene, value))?;
+        Self::new(genes, columns.finish(), sample_count)
+    }
+
+    /// Takes a matrix compressed by gene, and keeps it sparse.
+    pub fn from_csc(
+        genes: impl IntoIterator<Item = impl Into<String>>,
+        sample_count: usize,
+        parts: SparseParts<'_>,
+    ) -> Result<Self, DataError> {
+        let gene_count = parts.offsets.len().saturating_sub(1);
+        let mut columns = SparseColumns::new(sample_count, gene_count, parts.values.len())?;
+        parts.entries()?.try_for_each(|(gene, sample, value)| columns.push(sample, gene, value))?;
+        Self::new(owned(genes), columns.finish(), sample_count)
+    }
+}
+
+/// Collects entries by gene, in one pass and in little more memory than the result.
+pub(crate) struct SparseColumns {
+    columns: Vec<(Vec<u32>, Vec<f64>)>,
+    sample_count: usize,
+    pushed: usize,
+    expected: usize,
+}
+
+impl SparseColumns {
+    /// `expected`, the number of entries to come, only guides growth: it may be false.
+    pub(crate) fn new(
+        sample_count: usize,
+        gene_count: usize,
+        expected: usize,
+    ) -> Result<Self, DataError> {
+        check_shape(sample_count as u64, gene_count as u64)?;
+        Ok(Self {
+            columns: vec![Default::default(); gene_count],
+            sample_count,
+            pushed: 0,
+            expected,
+        })
+    }
+
+    pub(crate) fn check_offsets(offsets: &[usize], value_count: usize) -> Result<(), DataError> {
+        let spans_all = offsets.first() == Some(&0) && offsets.last() == Some(&value_count);
+        if spans_all && offsets.is_sorted() { Ok(()) } else { Err(DataError::Offsets) }
+    }
+
+    #[inline]
+    pub(crate) fn push(&mut self, sample: usize, gene: usize, value: f64) -> Result<(), DataError> {
+        check_index("sample", sample, self.sample_count)?;
+        check_index("gene", gene, self.columns.len())?;
+        self.pushed += 1;
+        if value == 0.0 {
+            return Ok(());
+        }
+        let (samples, values) = &mut self.columns[gene];
+        let length = values.len();
+        if length == values.capacity() {
+            // Doubling would leave a quarter of the memory unused. Aim at the final length that
+            // the share of entries seen so far predicts.
+            let to_come = self.expected.saturating_sub(self.pushed) as f64 / self.pushed as f64;
+            let more = ((length as f64 * to_come) as usize).min(length) + length / 32 + 8;
+            samples.reserve_exact(more);
+            values.reserve_exact(more);
+        }
+        samples.push(sample as u32);
+        values.push(value);
+        Ok(())
+    }
+
+    pub(crate) fn finish(self) -> Vec<Column> {
+        self.columns.into_iter().map(|(samples, values)| Column::sparse(samples, values)).collect()
+    }
+}
+
+impl Column {
+    /// Sorts non-zero entries by sample, and adds up those of one sample.
+    pub(crate) fn sparse(mut samples: Vec<u32>, mut values: Vec<f64>) -> Self {
+        if !samples.is_sorted_by(|a, b| a < b) {
+            let mut entries: Vec<_> = samples.drain(..).zip(values.drain(..)).collect();
+            entries.sort_by_key(|&(sample, _)| sample);
+            for run in entries.chunk_by(|a, b| a.0 == b.0) {
+                let sum: f64 = run.iter().map(|&(_, value)| value).sum();
+                if sum != 0.0 {
+                    samples.push(run[0].0);
+                    values.push(sum);
+                }
+            }
+        }
+        samples.shrink_to_fit();
+        values.shrink_to_fit();
+        Self::Sparse { samples, values }
+    }
+}

@@ -1,0 +1,128 @@
+//! Writing tables, and expression data as one.
+
+use std::borrow::Cow;
+use std::io::{self, BufWriter, Write};
+
+use super::annotations::COVARIATE_PREFIX;
+use crate::Expression;
+
+/// Values made dense at a time.
+const BLOCK: usize = 1 << 22;
+
+/// Runs a writer behind a buffer, and reports a failure to flush it.
+pub(super) fn buffered<W: Write>(
+    output: W,
+    write: impl FnOnce(&mut BufWriter<W>) -> io::Result<()>,
+) -> io::Result<()> {
+    let mut output = BufWriter::with_capacity(1 << 16, output);
+    write(&mut output)?;
+    output.flush()
+}
+
+/// A field, in quotes if a reader could take any of it for a separator or a comment.
+pub(super) fn quoted(field: &str, delimiter: u8) -> Cow<'_, str> {
+    let is_special = |byte| byte == delimiter || matches!(byte, b'"' | b'\t' | b'\n' | b'\r');
+    let starts_remark = super::layout::REMARKS.iter().any(|mark| field.starts_with(mark));
+    if starts_remark || field.bytes().any(is_special) {
+        Cow::Owned(format!("\"{}\"", field.replace('"', "\"\"")))
+    } else {
+        Cow::Borrowed(field)
+    }
+}
+
+/// The shortest digits that read back as this number.
+#[inline]
+pub(super) fn digits(buffer: &mut zmij::Buffer, value: f64) -> &str {
+    let text = buffer.format(value);
+    text.strip_suffix(".0").unwrap_or(text)
+}
+
+/// Writes rows of some names followed by some numbers.
+pub(super) struct TableWriter<W> {
+    output: W,
+    delimiter: u8,
+}
+
+impl<W: Write> TableWriter<W> {
+    pub(super) fn new(output: W, delimiter: u8) -> Self {
+        Self { output, delimiter }
+    }
+
+    pub(super) fn row(&mut self, names: &[impl AsRef<str>], numbers: &[f64]) -> io::Result<()> {
+        let delimiter = self.delimiter;
+        self.quoted_row(names.iter().map(|name| quoted(name.as_ref(), delimiter)), numbers)
+    }
+
+    /// Takes names that [`quoted`] has seen.
+    #[inline]
+    pub(super) fn quoted_row(
+        &mut self,
+        names: impl IntoIterator<Item = impl AsRef<str>>,
+        numbers: &[f64],
+    ) -> io::Result<()> {
+        for (position, name) in names.into_iter().enumerate() {
+            if position > 0 {
+                self.output.write_all(&[self.delimiter])?;
+            }
+            self.output.write_all(name.as_ref().as_bytes())?;
+        }
+        let mut buffer = zmij::Buffer::new();
+        for &number in numbers {
+            self.output.write_all(&[self.delimiter])?;
+            self.output.write_all(digits(&mut buffer, number).as_bytes())?;
+        }
+        self.output.write_all(b"\n")
+    }
+}
+
+impl Expression {
+    /// Writes a tab-separated table with a row per sample, which [`Self::read`] gives back. A time
+    /// series starts with the columns `sample replicate time`, as fastBMA reads it, and other data
+    /// with `sample`. Knock-outs and covariates get columns of their own before the genes.
+    pub fn write(&self, output: impl Write) -> io::Result<()> {
+        let mut header = vec!["sample".to_owned()];
+        header.extend(
+            self.time_points().into_iter().flat_map(|_| ["replicate".into(), "time".into()]),
+        );
+        header.extend((!self.interventions().is_empty()).then(|| "knockout".into()));
+        header.extend(self.covariates().iter().map(|c| format!("{COVARIATE_PREFIX}{}", c.name)));
+        header.extend_from_slice(self.genes());
+        let mut knockouts = vec![Vec::new(); self.sample_count()];
+        for knockout in self.interventions() {
+            knockouts[knockout.sample].push(self.genes()[knockout.gene].as_str());
+        }
+
+        let (samples, genes) = (self.sample_count(), self.genes().len());
+        let step = BLOCK.div_ceil(genes);
+        buffered(output, |output| {
+            let mut table = TableWriter::new(output, b'\t');
+            table.row(&header, &[])?;
+            for start in (0..samples).step_by(step) {
+                let rows = start..samples.min(start + step);
+                let mut block = vec![0.0; rows.len() * genes];
+                for gene in 0..genes {
+                    for (sample, value) in self.column(gene).entries_in(rows.clone()) {
+                        block[(sample - start) * genes + gene] = value;
+                    }
+                }
+                for (sample, values) in rows.zip(block.chunks(genes)) {
+                    table.row(&self.describe(sample, &knockouts[sample]), values)?;
+                }
+            }
+            Ok(())
+        })
+    }
+
+    /// The fields of a sample's row that come before the genes.
+    fn describe(&self, sample: usize, knockouts: &[&str]) -> Vec<String> {
+        let text = |value| digits(&mut zmij::Buffer::new(), value).to_owned();
+        let name = self.sample_names().map(|names| names[sample].clone());
+        let mut fields = vec![name.unwrap_or_else(|| format!("s{}", sample + 1))];
+        if let Some(points) = self.time_points() {
+            fields.extend([(points[sample].series + 1).to_string(), text(points[sample].time)]);
+        }
+        fields.extend((!self.interventions().is_empty()).then(|| knockouts.join(";")));
+        fields.extend(self.covariates().iter().map(|covariate| text(covariate.values[sample])));
+        fields
+    }
+}

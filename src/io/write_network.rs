@@ -1,0 +1,195 @@
+//! Networks in the formats that other tools read.
+
+use std::fmt;
+use std::io::{self, Write};
+use std::path::Path;
+use std::str::FromStr;
+
+use super::write::{TableWriter, buffered, digits, quoted};
+use super::{OutputFile, WriteError, json};
+use crate::Network;
+
+/// A file format for networks. Each lists the edges best first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Format {
+    /// `regulator target probability log_odds effect`, tab-separated.
+    #[default]
+    Tsv,
+    /// The same, comma-separated.
+    Csv,
+    /// An object with the lists `genes` and `edges`.
+    Json,
+    /// GraphML, for Cytoscape, Gephi, igraph and networkx.
+    GraphMl,
+    /// Cytoscape's `regulator activates|inhibits|regulates target`, without scores.
+    Sif,
+    /// Regulator, target and probability, with no header.
+    Dream,
+    /// `Gene1 Gene2 EdgeWeight`, tab-separated.
+    Beeline,
+    /// `TF target importance`, tab-separated.
+    Pyscenic,
+}
+
+/// A name that is no [`Format`]'s.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("unknown format {0:?}; the formats are {names}", names = Format::ALL.map(Format::name).join(", "))]
+pub struct UnknownFormat(String);
+
+impl Format {
+    /// Every format.
+    pub const ALL: [Self; 8] = [
+        Self::Tsv,
+        Self::Csv,
+        Self::Json,
+        Self::GraphMl,
+        Self::Sif,
+        Self::Dream,
+        Self::Beeline,
+        Self::Pyscenic,
+    ];
+
+    /// The name that [`str::parse`] takes, in any case.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Tsv => "tsv",
+            Self::Csv => "csv",
+            Self::Json => "json",
+            Self::GraphMl => "graphml",
+            Self::Sif => "sif",
+            Self::Dream => "dream",
+            Self::Beeline => "beeline",
+            Self::Pyscenic => "pyscenic",
+        }
+    }
+
+    /// The format that a file's extension names, looking past `.gz`; TSV if it names none.
+    pub fn from_path(path: impl AsRef<Path>) -> Self {
+        super::extension(path.as_ref()).and_then(|name| name.parse().ok()).unwrap_or_default()
+    }
+}
+
+impl FromStr for Format {
+    type Err = UnknownFormat;
+
+    fn from_str(name: &str) -> Result<Self, UnknownFormat> {
+        let found = Self::ALL.into_iter().find(|format| format.name().eq_ignore_ascii_case(name));
+        found.ok_or_else(|| UnknownFormat(name.into()))
+    }
+}
+
+impl fmt::Display for Format {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+impl Network {
+    /// Writes a file, whole or not at all, in the format that its extension names.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<(), WriteError> {
+        let format = Format::from_path(&path);
+        OutputFile::create(path)?.write_with(|output| self.write(output, format))
+    }
+
+    /// Writes the edges, each number with the fewest digits that give it back exactly. SIF cannot
+    /// hold a name with a tab or a line break, nor GraphML one with other control characters: that
+    /// is an error before anything is written.
+    pub fn write(&self, output: impl Write, format: Format) -> io::Result<()> {
+        const FULL: &[&str] = &["regulator", "target", "probability", "log_odds", "effect"];
+        buffered(output, |output| match format {
+            Format::Tsv => self.write_table(output, b'\t', FULL),
+            Format::Csv => self.write_table(output, b',', FULL),
+            Format::Dream => self.write_table(output, b'\t', &[]),
+            Format::Beeline => self.write_table(output, b'\t', &["Gene1", "Gene2", "EdgeWeight"]),
+            Format::Pyscenic => self.write_table(output, b'\t', &["TF", "target", "importance"]),
+            Format::Json => json::write(self, output),
+            Format::GraphMl => self.write_graphml(output),
+            Format::Sif => self.write_sif(output),
+        })
+    }
+
+    fn write_table(&self, output: impl Write, delimiter: u8, header: &[&str]) -> io::Result<()> {
+        let names: Vec<_> = self.genes().iter().map(|name| quoted(name, delimiter)).collect();
+        let mut table = TableWriter::new(output, delimiter);
+        if !header.is_empty() {
+            table.row(header, &[])?;
+        }
+        self.links().iter().try_for_each(|link| {
+            let pair = [link.regulator, link.target].map(|gene| &names[gene as usize]);
+            let numbers = [link.probability, link.log_odds, link.effect];
+            table.quoted_row(pair, &numbers[..header.len().max(3) - 2])
+        })
+    }
+
+    fn write_sif(&self, output: impl Write) -> io::Result<()> {
+        self.check_names(Format::Sif, |c| matches!(c, '\t' | '\n' | '\r'))?;
+        let mut table = TableWriter::new(output, b'\t');
+        // SIF has no quoting.
+        self.edges().try_for_each(|edge| {
+            table.quoted_row([edge.regulator, interaction(edge.effect), edge.target], &[])
+        })
+    }
+
+    fn write_graphml(&self, output: &mut impl Write) -> io::Result<()> {
+        let is_allowed = |c| matches!(c, '\t' | '\n' | '\r' | ' '..='\u{fffd}' | '\u{10000}'..);
+        self.check_names(Format::GraphMl, |c| !is_allowed(c))?;
+        writeln!(output, r#"<?xml version="1.0" encoding="UTF-8"?>"#)?;
+        writeln!(output, r#"<graphml xmlns="http://graphml.graphdrawing.org/xmlns">"#)?;
+        for (key, owner, kind) in [
+            ("name", "node", "string"),
+            ("interaction", "edge", "string"),
+            ("probability", "edge", "double"),
+            ("log_odds", "edge", "double"),
+            ("effect", "edge", "double"),
+        ] {
+            writeln!(
+                output,
+                r#"<key id="{key}" for="{owner}" attr.name="{key}" attr.type="{kind}"/>"#
+            )?;
+        }
+        writeln!(output, r#"<graph id="network" edgedefault="directed">"#)?;
+        let names: Vec<_> = self.genes().iter().map(|name| escape_xml(name)).collect();
+        for name in &names {
+            writeln!(output, r#"<node id="{name}"><data key="name">{name}</data></node>"#)?;
+        }
+        let mut buffer = zmij::Buffer::new();
+        for link in self.links() {
+            let [source, target] = [link.regulator, link.target].map(|gene| &names[gene as usize]);
+            write!(output, r#"<edge source="{source}" target="{target}">"#)?;
+            write!(output, r#"<data key="interaction">{}</data>"#, interaction(link.effect))?;
+            for (key, value) in [
+                ("probability", link.probability),
+                ("log_odds", link.log_odds),
+                ("effect", link.effect),
+            ] {
+                write!(output, r#"<data key="{key}">{}</data>"#, digits(&mut buffer, value))?;
+            }
+            writeln!(output, "</edge>")?;
+        }
+        writeln!(output, "</graph>\n</graphml>")
+    }
+
+    fn check_names(&self, format: Format, is_forbidden: impl Fn(char) -> bool) -> io::Result<()> {
+        self.genes().iter().find(|name| name.contains(&is_forbidden)).map_or(Ok(()), |name| {
+            let message = format!("the {format} format cannot hold the gene name {name:?}");
+            Err(io::Error::new(io::ErrorKind::InvalidData, message))
+        })
+    }
+}
+
+fn interaction(effect: f64) -> &'static str {
+    match effect {
+        _ if effect > 0.0 => "activates",
+        _ if effect < 0.0 => "inhibits",
+        _ => "regulates",
+    }
+}
+
+fn escape_xml(text: &str) -> String {
+    let escape = |c| match c {
+        '&' | '<' | '>' | '"' | '\t' | '\n' | '\r' => format!("&#{};", u32::from(c)),
+        _ => c.to_string(),
+    };
+    text.chars().map(escape).collect()
+}
