@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::DataError;
-use crate::expression::names::Numbering;
+use crate::network::GeneNumbers;
 
 /// Prior probabilities of edges, by gene name: either one per edge, or one per regulator for all
 /// of its edges. Each is in [0, 1], and no edge or regulator is listed twice.
@@ -76,7 +76,7 @@ impl Priors {
 /// Checks priors one at a time, so that a reader can say on which line one fails.
 #[derive(Default)]
 pub(crate) struct PriorsBuilder {
-    genes: Numbering,
+    genes: GeneNumbers,
     seen: FxHashMap<(u32, Option<u32>), f64>,
     priors: Priors,
 }
@@ -92,7 +92,8 @@ impl PriorsBuilder {
         if !(0.0..=1.0).contains(&value) {
             return Err(DataError::PriorRange { name: name(), value });
         }
-        let key = (self.genes.number(regulator), target.map(|target| self.genes.number(target)));
+        let key =
+            (self.genes.get_or_add(regulator), target.map(|target| self.genes.get_or_add(target)));
         match (self.seen.insert(key, value), key) {
             (Some(first), _) if first != value => {
                 return Err(DataError::ConflictingPriors { name: name(), first, second: value });
@@ -105,6 +106,6 @@ impl PriorsBuilder {
     }
 
     pub(crate) fn finish(self) -> Priors {
-        Priors { genes: self.genes.names, ..self.priors }
+        Priors { genes: self.genes.genes, ..self.priors }
     }
 }

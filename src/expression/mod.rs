@@ -10,10 +10,11 @@ use std::borrow::Cow;
 
 use faer::MatRef;
 
+use crate::network::GeneNumbers;
 pub(crate) use column::Column;
 pub use error::DataError;
 pub(crate) use names::match_names;
-use names::{Numbering, first_repeat, index_of};
+use names::{first_repeat, index_of};
 pub(crate) use sparse::SparseColumns;
 pub use sparse::SparseParts;
 
@@ -198,11 +199,12 @@ impl Expression {
         name: &str,
         categories: impl IntoIterator<Item = impl AsRef<str>>,
     ) -> Result<Self, DataError> {
-        let mut numbering = Numbering::default();
-        let codes: Vec<_> = categories.into_iter().map(|c| numbering.number(c.as_ref())).collect();
+        let mut numbering = GeneNumbers::default();
+        let codes: Vec<_> =
+            categories.into_iter().map(|c| numbering.get_or_add(c.as_ref())).collect();
         let what = format_args!("values of covariate {name:?}");
         DataError::check_length(what, self.sample_count, codes.len())?;
-        let mut levels: Vec<_> = numbering.names.iter().zip(0..).collect();
+        let mut levels: Vec<_> = numbering.genes.iter().zip(0..).collect();
         if levels.len() > MAX_CATEGORIES {
             let (name, count) = (name.to_owned(), levels.len());
             return Err(DataError::TooManyCategories { name, count, limit: MAX_CATEGORIES });

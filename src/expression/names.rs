@@ -140,22 +140,3 @@ pub(crate) fn first_repeat<T: Hash + Eq>(
         }
     })
 }
-
-/// Numbers names in the order in which they first appear.
-#[derive(Debug, Default)]
-pub(crate) struct Numbering {
-    pub(crate) names: Vec<String>,
-    numbers: FxHashMap<String, u32>,
-}
-
-impl Numbering {
-    pub(crate) fn number(&mut self, name: &str) -> u32 {
-        if let Some(&number) = self.numbers.get(name) {
-            return number;
-        }
-        let number = self.names.len() as u32;
-        self.names.push(name.to_owned());
-        self.numbers.insert(name.to_owned(), number);
-        number
-    }
-}

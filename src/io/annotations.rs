@@ -7,7 +7,8 @@ use super::raw::retain;
 use super::table::Table;
 use super::words::{self, is_missing};
 use super::{Found, Note};
-use crate::expression::names::{Numbering, first_repeat, index_of};
+use crate::expression::names::{first_repeat, index_of};
+use crate::network::GeneNumbers;
 use crate::{Expression, TimePoint};
 
 /// Heads a covariate of any name in an expression table.
@@ -259,7 +260,7 @@ impl Annotations {
         let pseudotime = self.with_role(Role::Pseudotime).next();
         let Some(clock) = pseudotime.or(self.with_role(Role::Time).next()) else { return Ok(None) };
         let implied = implied.filter(|_| pseudotime.is_none()).transpose()?;
-        let mut numbering = Numbering::default();
+        let mut numbering = GeneNumbers::default();
         let mut points = Vec::with_capacity(sample_count);
         for sample in 0..sample_count {
             let (part, time) = match self.lineage(sample) {
@@ -270,7 +271,7 @@ impl Annotations {
             };
             let labels: Result<Vec<_>> =
                 self.with_role(Role::Series).map(|c| c.label(sample)).collect();
-            let series = numbering.number(&format!("{part}\0{}", labels?.join("\0"))) as usize;
+            let series = numbering.get_or_add(&format!("{part}\0{}", labels?.join("\0"))) as usize;
             points.push(TimePoint { series, time });
         }
         if pseudotime.is_some() {

@@ -8,13 +8,11 @@ use super::error::{Fault, ReadError, Result};
 use super::pairs::Pairs;
 use super::table::Table;
 use super::words::Words;
-use super::{json, source, write};
-use crate::expression::names::{Numbering, first_repeat};
+use super::{source, write};
+use crate::expression::names::first_repeat;
+use crate::network::GeneNumbers;
 use crate::network::Link;
 use crate::{Network, Scores};
-
-/// Stands in for infinity: no probability between 0 and 1 in double precision has larger log-odds.
-const MAX_LOG_ODDS: f64 = 745.0;
 
 /// An edge list with scores on any scale, which remembers its lines.
 ///
@@ -36,8 +34,7 @@ pub struct EdgeList {
     /// Each edge's line in the text.
     spans: Vec<Range<usize>>,
     /// Each edge's log-odds and effect, or nothing if the list has no such columns.
-    log_odds: Vec<f64>,
-    effects: Vec<f64>,
+    details: Vec<(f64, f64)>,
 }
 
 impl EdgeList {
@@ -50,11 +47,11 @@ impl EdgeList {
     /// is a list with no edge.
     pub fn from_reader(mut input: impl BufRead) -> Result<Self, ReadError> {
         let text = source::text(&mut input, None)?;
-        if !json::is_json(&text) {
+        if !is_json(&text) {
             return Self::from_text(text);
         }
         let mut table = Vec::new();
-        json::read(&text)?.write(&mut table, super::Format::Tsv)?;
+        from_json(&text)?.write(&mut table, super::Format::Tsv)?;
         Self::from_reader(table.as_slice())
     }
 
@@ -62,25 +59,25 @@ impl EdgeList {
         let table = Table::new(text)?;
         let pairs = Pairs::of(&table)?;
         let named = |word| Words::new(word).find(&pairs.header.names);
-        let columns = [pairs.score(&table), named("logodds"), named("effect")];
-        let columns = [columns[0], columns[1], columns[2].filter(|&c| pairs.is_numeric(&table, c))];
-        let (mut genes, mut edges, mut spans) = (Numbering::default(), Vec::new(), Vec::new());
-        let (mut log_odds, mut effects) = (Vec::new(), Vec::new());
+        let score_column = pairs.score(&table);
+        let exact_columns = named("logodds").zip(named("effect"));
+        let (mut genes, mut edges, mut spans) = (GeneNumbers::default(), Vec::new(), Vec::new());
+        let mut details = Vec::new();
         if !table.sample(&pairs.header).is_empty() {
             pairs.for_each(&table, |row, regulator, target| {
-                let number = |column: Option<usize>, name| {
-                    column.map(|column| table.required_number(row, column, name)).transpose()
-                };
-                let score = number(columns[0], "the score")?.unwrap_or(1.0);
-                edges.push((genes.number(regulator), genes.number(target), score));
-                log_odds.extend(number(columns[1], "the log-odds")?);
-                effects.extend(number(columns[2], "the effect")?);
+                let number = |column, name| table.required_number(row, column, name);
+                let score = score_column.map_or(Ok(1.0), |column| number(column, "the score"))?;
+                edges.push((genes.get_or_add(regulator), genes.get_or_add(target), score));
+                if let Some((log_odds, effect)) = exact_columns {
+                    details
+                        .push((number(log_odds, "the log-odds")?, number(effect, "the effect")?));
+                }
                 spans.push(row.span.clone());
                 Ok(())
             })?;
         }
-        let scores = Scores { genes: genes.names, edges };
-        Ok(Self { table, pairs, scores, score_column: columns[0], spans, log_odds, effects })
+        let scores = Scores { genes: genes.genes, edges };
+        Ok(Self { table, pairs, scores, score_column, spans, details })
     }
 
     /// The edges in the order of their lines. Without a column of scores, each scores 1.
@@ -88,20 +85,9 @@ impl EdgeList {
         &self.scores
     }
 
-    /// The edges alone, without the text.
-    pub fn into_scores(self) -> Scores {
-        self.scores
-    }
-
     /// Whether there is a column of scores.
     pub fn is_weighted(&self) -> bool {
         self.score_column.is_some()
-    }
-
-    /// Whether there is a `log_odds` column. If so, [`Self::to_network`] ranks edges that
-    /// [`Self::scores`] leaves tied at probability 1.
-    pub fn has_log_odds(&self) -> bool {
-        !self.log_odds.is_empty()
     }
 
     /// The line, from 1, of the edge at this index, for a message.
@@ -109,28 +95,35 @@ impl EdgeList {
         Some(1 + source::line_ends(&self.table.text.as_bytes()[..self.spans.get(edge)?.start]))
     }
 
-    /// Takes the scores as probabilities; no pair may occur twice. Log-odds that the list lacks are
-    /// computed, and effects are 0.
+    /// Takes the scores as probabilities; no pair may occur twice. Unless the list has the columns
+    /// `log_odds` and `effect`, the former are computed and the latter are 0.
     pub fn to_network(&self) -> Result<Network, ReadError> {
         let line = |edge| self.line(edge).unwrap_or_default();
         let Scores { genes, edges } = &self.scores;
-        if let Some((first, second)) = repeated_pair(edges.iter().map(|edge| (edge.0, edge.1))) {
-            let (regulator, target, _) = edges[first];
-            let what = format!("{} → {}", genes[regulator as usize], genes[target as usize]);
-            let [first, second] = [first, second].map(|edge| format!("line {}", line(edge)));
-            return Err(Fault::Duplicate { what, first, second }.into());
+        if let Some(edge) = edges.iter().position(|edge| !(0.0..=1.0).contains(&edge.2)) {
+            return Err(Fault::NotAProbability { value: edges[edge].2 }.on_line(line(edge)));
         }
-        let links = edges.iter().enumerate().map(|(edge, &(regulator, target, probability))| {
-            if !(0.0..=1.0).contains(&probability) {
-                return Err(Fault::NotAProbability { value: probability }.on_line(line(edge)));
+        let link = |(&(regulator, target, probability), &(log_odds, effect)): (&_, &_)| Link {
+            regulator,
+            target,
+            probability,
+            log_odds,
+            effect,
+        };
+        let network = if self.details.is_empty() {
+            Network::from_edges(self.scores.edges())
+        } else {
+            Network::checked(genes.clone(), edges.iter().zip(&self.details).map(link).collect())
+        };
+        network.map_err(|error| match first_repeat(edges.iter().map(|edge| (edge.0, edge.1))) {
+            Some((first, second)) => {
+                let (regulator, target, _) = edges[first];
+                let what = format!("{} → {}", genes[regulator as usize], genes[target as usize]);
+                let [first, second] = [first, second].map(|edge| format!("line {}", line(edge)));
+                Fault::Duplicate { what, first, second }.into()
             }
-            let log_odds = self.log_odds.get(edge).copied().unwrap_or_else(|| {
-                libm::log(probability / (1.0 - probability)).clamp(-MAX_LOG_ODDS, MAX_LOG_ODDS)
-            });
-            let effect = self.effects.get(edge).copied().unwrap_or(0.0);
-            Ok(Link { regulator, target, probability, log_odds, effect })
-        });
-        Ok(Network::from_links(genes.clone(), links.collect::<Result<_>>()?))
+            None => Fault::malformed("network", error).into(),
+        })
     }
 
     /// Writes the header and the lines of the edges that `keep` accepts by index, byte for byte.
@@ -186,14 +179,26 @@ impl EdgeList {
     }
 }
 
-/// The positions of a pair that occurs twice. Sorting settles the usual case, that none does, in a
-/// fraction of the time and memory that hashing millions of pairs takes.
-pub(super) fn repeated_pair(
-    pairs: impl Iterator<Item = (u32, u32)> + Clone,
-) -> Option<(usize, usize)> {
-    let mut keys: Vec<_> = pairs.clone().map(|(a, b)| u64::from(a) << 32 | u64::from(b)).collect();
-    keys.sort_unstable();
-    if keys.is_sorted_by(|a, b| a < b) { None } else { first_repeat(pairs) }
+fn is_json(text: &str) -> bool {
+    text.trim_start().strip_prefix('{').is_some_and(|rest| rest.trim_start().starts_with('"'))
+}
+
+fn from_json(text: &str) -> Result<Network> {
+    Ok(serde_json::from_str(text).map_err(|error| Fault::malformed("JSON network", error))?)
+}
+
+impl Scores {
+    /// Reads any edge list, for ranking. In a network that [`Network::write`] wrote, the log-odds
+    /// break ties, as they do in `Scores::from(&network)`.
+    pub fn read(path: impl AsRef<Path>) -> Result<Self, ReadError> {
+        source::with_path(path.as_ref(), |input| Self::from_reader(input))
+    }
+
+    /// Reads what [`Self::read`] does.
+    pub fn from_reader(input: impl BufRead) -> Result<Self, ReadError> {
+        let list = EdgeList::from_reader(input)?;
+        Ok(if list.details.is_empty() { list.scores } else { Self::from(&list.to_network()?) })
+    }
 }
 
 impl Network {
@@ -207,10 +212,6 @@ impl Network {
     /// Reads what [`Self::read`] does.
     pub fn from_reader(mut input: impl BufRead) -> Result<Self, ReadError> {
         let text = source::text(&mut input, None)?;
-        if json::is_json(&text) {
-            json::read(&text)
-        } else {
-            EdgeList::from_text(text)?.to_network()
-        }
+        if is_json(&text) { from_json(&text) } else { EdgeList::from_text(text)?.to_network() }
     }
 }

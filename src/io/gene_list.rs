@@ -7,7 +7,7 @@ use super::error::{Fault, ReadError};
 use super::source;
 use super::table::{Rows, Table};
 use super::words::{self, Words};
-use crate::expression::names::Numbering;
+use crate::network::GeneNumbers;
 
 const HEADINGS: Words = Words::new(
     "regulator regulators tfs transcriptionfactor transcriptionfactors target targets targetgene",
@@ -66,7 +66,7 @@ impl GeneList {
             None => usize::from(is_numbered && body.len() > 1),
         };
 
-        let mut names = Numbering::default();
+        let mut names = GeneNumbers::default();
         let is_one_line = header.is_none() && body.len() == 1;
         let mut rows = Rows::new(&table.text, table.layout.delimiter, first.span.start, first.line);
         while let Some(row) = rows.next()? {
@@ -74,12 +74,12 @@ impl GeneList {
                 ["#", "```"].iter().any(|mark| table.text[row.span.clone()].starts_with(mark));
             let wanted = row.fields().enumerate().filter(|&(c, _)| is_one_line || c == column);
             for (_, name) in wanted.filter(|(_, name)| !is_remark && !name.is_empty()) {
-                names.number(name);
+                names.get_or_add(name);
             }
         }
-        if names.names.is_empty() {
+        if names.genes.is_empty() {
             return Err(Fault::HeaderOnly.into());
         }
-        Ok(Self { names: names.names })
+        Ok(Self { names: names.genes })
     }
 }

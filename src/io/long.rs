@@ -7,7 +7,7 @@ use super::table::{Header, Table};
 use super::{ExpressionReader, words};
 use crate::DataError;
 use crate::expression::Column;
-use crate::expression::names::Numbering;
+use crate::network::GeneNumbers;
 
 /// Rows that are absent are missing values, and a table that is mostly those is a mistake.
 const MAX_VALUES_PER_ROW: usize = 100;
@@ -40,33 +40,33 @@ impl Columns {
 }
 
 pub(super) fn read(table: &Table, columns: &Columns, options: &ExpressionReader) -> Result<Raw> {
-    let (mut genes, mut samples) = (Numbering::default(), Numbering::default());
+    let (mut genes, mut samples) = (GeneNumbers::default(), GeneNumbers::default());
     let mut described: Vec<Vec<String>> = Vec::new();
     let (mut places, mut entries, mut key) = (Vec::new(), Vec::new(), String::new());
     table.for_each_row(&columns.header, columns.header.names.len(), |row| {
         key.clear();
         key.extend(columns.key().flat_map(|column| [row.get(column), "\0"]));
-        let sample = samples.number(&key) as usize;
+        let sample = samples.get_or_add(&key) as usize;
         if sample == places.len() {
             places.push(Place::line(row.line));
             described.push(row.fields().map(String::from).collect());
         }
-        let gene = genes.number(row.name(columns.gene)?) as usize;
+        let gene = genes.get_or_add(row.name(columns.gene)?) as usize;
         entries.push((gene, sample, table.number(row.get(columns.value)), row.line));
         Ok(())
     })?;
 
-    let (count, limit) = (genes.names.len() * places.len(), MAX_VALUES_PER_ROW * entries.len());
+    let (count, limit) = (genes.genes.len() * places.len(), MAX_VALUES_PER_ROW * entries.len());
     if count > limit {
         let what = "combinations of gene and sample, most without a row,";
         return Err(DataError::TooLarge { what, count: count as u64, limit: limit as u64 }.into());
     }
-    let mut values = vec![vec![f64::NAN; places.len()]; genes.names.len()];
-    let mut lines = vec![vec![0; places.len()]; genes.names.len()];
+    let mut values = vec![vec![f64::NAN; places.len()]; genes.genes.len()];
+    let mut lines = vec![vec![0; places.len()]; genes.genes.len()];
     for (gene, sample, value, line) in entries {
         let first = std::mem::replace(&mut lines[gene][sample], line);
         if first != 0 {
-            let what = format!("gene {:?} in one sample, series and time", genes.names[gene]);
+            let what = format!("gene {:?} in one sample, series and time", genes.genes[gene]);
             let [first, second] = [first, line].map(|line| format!("line {line}"));
             return Err(Fault::Duplicate { what, first, second }.into());
         }
@@ -74,7 +74,7 @@ pub(super) fn read(table: &Table, columns: &Columns, options: &ExpressionReader)
     }
 
     let mut raw =
-        Raw::new(genes.names, values.into_iter().map(Column::Dense).collect(), places.len());
+        Raw::new(genes.genes, values.into_iter().map(Column::Dense).collect(), places.len());
     let cells = |column: usize| described.iter().map(|fields| fields[column].clone()).collect();
     raw.samples = columns.sample.map(cells);
     raw.check_missing(options, |gene, sample| {

@@ -10,7 +10,7 @@
 //! | expression | [`Expression::read`](crate::Expression::read), or [`ExpressionReader`] for options |
 //! | regulators, targets | [`GeneList`] |
 //! | priors | [`Priors::read`](crate::Priors::read) |
-//! | edges | [`Network::read`](crate::Network::read), or [`EdgeList`] for scores on any scale |
+//! | edges | [`Network::read`](crate::Network::read); [`Scores::read`](crate::Scores::read) for any scale; [`EdgeList`] to keep the lines |
 //! | known edges | [`Reference::read`](crate::Reference::read) |
 //! | a regression's data | [`RegressionTable`] |
 
@@ -21,7 +21,6 @@ mod gene_list;
 mod grid;
 #[cfg(feature = "h5ad")]
 mod h5ad;
-mod json;
 mod layout;
 mod long;
 mod output;

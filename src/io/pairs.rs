@@ -33,9 +33,8 @@ impl Pairs {
 
         let (regulator, target) = (words::REGULATOR.find(names), words::TARGET.find(names));
         let is_free = |&column: &usize| {
-            ![regulator, target].contains(&Some(column))
-                && !(is_sif && column == 1)
-                && !words::SCORE.has(&names[column])
+            let is_taken = [regulator, target, is_sif.then_some(1)].contains(&Some(column));
+            !is_taken && !words::SCORE.has(&names[column])
         };
         let mut free = (first..names.len()).filter(is_free);
         let regulator = regulator.or_else(|| free.next());

@@ -6,8 +6,9 @@ use super::annotations::Annotations;
 use super::error::{Fault, Place, Result};
 use super::{ExpressionReader, Found, Missing, Note, Orientation, ReadReport};
 use crate::Expression;
-use crate::expression::names::{Numbering, first_repeat};
+use crate::expression::names::first_repeat;
 use crate::expression::{Column, match_names};
+use crate::network::GeneNumbers;
 
 /// A model needs three more samples than it has regulators.
 const MIN_SAMPLES: usize = 4;
@@ -170,12 +171,12 @@ impl Raw {
     }
 
     fn merge_duplicates(&mut self, by_sum: bool) {
-        let mut numbering = Numbering::default();
+        let mut numbering = GeneNumbers::default();
         let mut groups: BTreeMap<u32, Vec<Column>> = BTreeMap::new();
         for (gene, column) in self.genes.iter().zip(self.columns.drain(..)) {
-            groups.entry(numbering.number(gene)).or_default().push(column);
+            groups.entry(numbering.get_or_add(gene)).or_default().push(column);
         }
-        self.genes = numbering.names;
+        self.genes = numbering.genes;
         let mut merged = Vec::new();
         for (gene, mut group) in self.genes.iter().zip(groups.into_values()) {
             if group.len() == 1 {

@@ -12,7 +12,7 @@ use super::table::Table;
 use super::words::{self, is_missing, is_word};
 use super::write::{self, TableWriter};
 use crate::Reference;
-use crate::expression::names::Numbering;
+use crate::network::GeneNumbers;
 
 impl Reference {
     /// Reads a file, or standard input for `-`.
@@ -27,7 +27,7 @@ impl Reference {
         let columns = Pairs::of(&table)?;
         let label = label_column(&table, &columns).map(|c| (c, columns.is_numeric(&table, c)));
         let (mut genes, mut seen, mut pairs) =
-            (Numbering::default(), FxHashMap::default(), Vec::new());
+            (GeneNumbers::default(), FxHashMap::default(), Vec::new());
         columns.for_each(&table, |row, regulator, target| {
             let is_edge = label.map_or(Ok(true), |(column, is_numeric)| {
                 let text = row.get(column);
@@ -35,7 +35,7 @@ impl Reference {
                 (flag(&table, text).or(is_remark.then_some(true)))
                     .ok_or_else(|| row.fault(column, Fault::Label { text: text.into() }))
             })?;
-            let pair = (genes.number(regulator), genes.number(target));
+            let pair = (genes.get_or_add(regulator), genes.get_or_add(target));
             match seen.insert(pair, is_edge) {
                 None => pairs.push((pair.0, pair.1, is_edge)),
                 Some(earlier) if earlier == is_edge => {}
@@ -46,7 +46,7 @@ impl Reference {
             }
             Ok(())
         })?;
-        Ok(Self { genes: genes.names, pairs })
+        Ok(Self { genes: genes.genes, pairs })
     }
 
     /// Writes `regulator target edge`, tab-separated, with 1 for an edge and 0 for none.
@@ -54,10 +54,8 @@ impl Reference {
         write::buffered(output, |output| {
             let mut table = TableWriter::new(output, b'\t');
             table.row(&["regulator", "target", "edge"], &[])?;
-            self.pairs.iter().try_for_each(|&(regulator, target, is_edge)| {
-                let names = [regulator, target].map(|gene| self.genes[gene as usize].as_str());
-                table.row(&names, &[f64::from(is_edge)])
-            })
+            self.pairs()
+                .try_for_each(|(from, to, is_edge)| table.row(&[from, to], &[is_edge.into()]))
         })
     }
 }

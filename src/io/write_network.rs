@@ -6,7 +6,7 @@ use std::path::Path;
 use std::str::FromStr;
 
 use super::write::{TableWriter, buffered, digits, quoted};
-use super::{OutputFile, WriteError, json};
+use super::{OutputFile, WriteError};
 use crate::Network;
 
 /// A file format for networks. Each lists the edges best first.
@@ -18,7 +18,7 @@ pub enum Format {
     Tsv,
     /// The same, comma-separated.
     Csv,
-    /// An object with the lists `genes` and `edges`.
+    /// The form that serde gives a [`Network`].
     Json,
     /// GraphML, for Cytoscape, Gephi, igraph and networkx.
     GraphMl,
@@ -103,7 +103,10 @@ impl Network {
             Format::Dream => self.write_table(output, b'\t', &[]),
             Format::Beeline => self.write_table(output, b'\t', &["Gene1", "Gene2", "EdgeWeight"]),
             Format::Pyscenic => self.write_table(output, b'\t', &["TF", "target", "importance"]),
-            Format::Json => json::write(self, output),
+            Format::Json => {
+                serde_json::to_writer(&mut *output, self)?;
+                writeln!(output)
+            }
             Format::GraphMl => self.write_graphml(output),
             Format::Sif => self.write_sif(output),
         })

@@ -99,7 +99,7 @@ impl Network {
         Self::checked(genes, edges.into_iter().map(link).collect())
     }
 
-    fn checked(genes: Vec<String>, mut links: Vec<Link>) -> Result<Self, NetworkError> {
+    pub(crate) fn checked(genes: Vec<String>, mut links: Vec<Link>) -> Result<Self, NetworkError> {
         let names = |link: &Link| {
             (genes[link.regulator as usize].clone(), genes[link.target as usize].clone())
         };
