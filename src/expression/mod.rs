@@ -219,17 +219,28 @@ impl Expression {
 
     /// Adds knock-outs or knock-downs, each a gene's name and a sample's index.
     pub fn with_knockouts(
-        mut self,
+        self,
         knockouts: impl IntoIterator<Item = (impl AsRef<str>, usize)>,
     ) -> Result<Self, DataError> {
         let index = index_of(&self.genes);
-        for (name, sample) in knockouts {
-            let name = name.as_ref();
-            let &gene =
-                index.get(name).ok_or_else(|| DataError::UnknownGene { name: name.into() })?;
+        let interventions = knockouts.into_iter().map(|(name, sample)| {
+            let unknown = || DataError::UnknownGene { name: name.as_ref().into() };
+            Ok(Intervention { gene: *index.get(name.as_ref()).ok_or_else(unknown)?, sample })
+        });
+        let interventions = interventions.collect::<Result<_, _>>()?;
+        self.with_interventions(interventions)
+    }
+
+    /// Adds knock-outs or knock-downs by index.
+    pub fn with_interventions(
+        mut self,
+        interventions: Vec<Intervention>,
+    ) -> Result<Self, DataError> {
+        for &Intervention { gene, sample } in &interventions {
+            check_index("gene", gene, self.genes.len())?;
             check_index("sample", sample, self.sample_count)?;
-            self.interventions.push(Intervention { gene, sample });
         }
+        self.interventions.extend(interventions);
         self.interventions.sort_unstable();
         self.interventions.dedup();
         Ok(self)

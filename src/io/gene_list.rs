@@ -42,12 +42,11 @@ impl GeneList {
         let preview = &table.layout.preview;
         let heading = |(row, fields): (usize, &[String])| {
             let generic = || words::GENE.find(fields).or(words::NAME.find(fields));
-            // `TF` is a gene too, and R calls an unnamed column `x`.
-            let weak = || {
-                fields
-                    .iter()
-                    .position(|name| row == 0 && (name == "x" || name.eq_ignore_ascii_case("tf")))
-            };
+            // `TF` is a gene too. R calls an unnamed column `x`, and pandas leaves the corner empty.
+            let is_weak = |name: &String| name == "x" || name.eq_ignore_ascii_case("tf");
+            let after_corner = || (fields.len() == 2 && fields[0].is_empty()).then_some(1);
+            let weak =
+                || fields.iter().position(is_weak).or_else(after_corner).filter(|_| row == 0);
             Some((row, HEADINGS.find(fields).or_else(generic).or_else(weak)?))
         };
         let top = preview.iter().take(HEADER_ROWS).map(|row| row.fields.as_slice());

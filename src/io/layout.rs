@@ -129,7 +129,7 @@ fn split(text: &str, start: usize) -> Result<(u8, Vec<Preview>)> {
         // R's header is one field short, which should not count against the separator.
         let short_header = usize::from(preview.first()?.fields.len() + 1 == width);
         (separates || short_header + split_rows == preview.len() && split_rows > 0).then_some((
-            count + short_header,
+            (count + short_header, count),
             delimiter,
             preview,
         ))

@@ -5,6 +5,7 @@ use super::layout::Preview;
 use super::table::{Header, Row, Table};
 use super::words::{self, Words, is_missing, is_word};
 
+const EXPECTED: &str = "a column of regulators and one of targets";
 /// Header words that are no gene's name, as `TF` and `to` are.
 const UNMISTAKABLE: Words = Words::new("regulator target source targetgene");
 
@@ -39,8 +40,15 @@ impl Pairs {
         let mut free = (first..names.len()).filter(is_free);
         let regulator = regulator.or_else(|| free.next());
         let Some((regulator, target)) = regulator.zip(target.or_else(|| free.next())) else {
-            return Err(table.lacks("a column of regulators and one of targets"));
+            return Err(table.lacks(EXPECTED));
         };
+        // Where a column is missing, scores must not slip into the place of the targets.
+        let is_fraction =
+            |row: &&Preview| table.number(row.get(target)).is_some_and(|x| x.fract() != 0.0);
+        if target + 1 == names.len() && 2 * sample.iter().filter(is_fraction).count() > sample.len()
+        {
+            return Err(table.lacks(EXPECTED));
+        }
         let is_score = |&column: &usize| {
             column >= first || !has_corner && !all(0, |c| c.parse::<u64>().is_ok())
         };
@@ -87,9 +95,10 @@ pub(super) fn has_header(table: &Table) -> bool {
     let has = |words: Words| first.iter().any(|name| words.has(name));
     let recurs = |name: &String| following.iter().any(|row| row.fields.contains(name));
     let heads_numbers = |c: usize| is_word(&first[c]) && holds_numbers(following, c);
+    let numbers_rows = || table.has_short_header() && holds_numbers(following, 0);
     let has_number = first.iter().any(|name| table.number(name).is_some());
     has(words::REGULATOR) && has(words::TARGET)
-        || !has_number && (has(UNMISTAKABLE) || table.has_short_header() || first[0].is_empty())
+        || !has_number && (has(UNMISTAKABLE) || numbers_rows() || first[0].is_empty())
         || !has_number
             && (0..first.len()).any(heads_numbers)
             && !first.iter().filter(|name| is_word(name)).any(recurs)

@@ -94,6 +94,9 @@ impl Shape {
         let starts_with_edge = names.len() == 3 && !has_corner && table.number(&names[2]).is_some();
         match (regulator, value) {
             _ if is_list => Self::Edges,
+            (None, None) if words::TARGET.has(&names[0]) && is_numeric && names.len() > 1 => {
+                Self::Matrix(header)
+            }
             (Some(name), Some(value)) if names.len() == 2 + usize::from(has_corner) => {
                 Self::Regulators(header, [name, value])
             }

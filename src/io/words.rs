@@ -44,8 +44,8 @@ pub(super) const LABEL: Words = Words("label edge isedge gold true truth sign ty
 pub(super) const INTERACTION: Words = Words("activates inhibits regulates pp pd");
 pub(super) const CONTROL: Words = Words("none wt wildtype control ctrl");
 
-fn letters(text: &str) -> impl Iterator<Item = char> + Clone {
-    text.chars().filter(|c| c.is_alphanumeric()).map(|c| c.to_ascii_lowercase())
+fn letters(text: &str) -> String {
+    text.chars().filter(|c| c.is_alphanumeric()).map(|c| c.to_ascii_lowercase()).collect()
 }
 
 impl Words {
@@ -54,15 +54,24 @@ impl Words {
         Self(words)
     }
 
+    /// Which of the words a text is.
+    fn position(self, text: &str) -> Option<usize> {
+        // Wide tables ask about every gene, and most have a digit that no word has.
+        if text.bytes().any(|byte| matches!(byte, b'3'..=b'9')) {
+            return None;
+        }
+        let key = letters(text);
+        self.0.contains(&key).then(|| self.0.split(' ').position(|word| word == key))?
+    }
+
     pub(super) fn has(self, text: &str) -> bool {
-        // Wide tables ask this of every gene, and nearly all have a digit that no word has.
-        !text.bytes().any(|byte| matches!(byte, b'3'..=b'9'))
-            && self.0.split(' ').any(|word| letters(text).eq(word.chars()))
+        self.position(text).is_some()
     }
 
     /// The column headed by the earliest of these words.
     pub(super) fn find(self, header: &[String]) -> Option<usize> {
-        self.0.split(' ').find_map(|word| header.iter().position(|name| Self(word).has(name)))
+        let ranked = header.iter().zip(0..).filter_map(|(name, c)| Some((self.position(name)?, c)));
+        ranked.min().map(|(_, column)| column)
     }
 }
 
@@ -73,7 +82,7 @@ pub(super) fn is_time(name: &str) -> bool {
 }
 
 pub(super) fn is_pseudotime(name: &str) -> bool {
-    name.len() >= "pseudotime".len() && letters(name).collect::<String>().contains("pseudotime")
+    name.contains(['p', 'P']) && letters(name).contains("pseudotime")
 }
 
 /// Whether a cell stands for a value that is absent or unusable.

@@ -1,0 +1,37 @@
+//! Files in and out.
+
+mod expression;
+mod lists;
+mod memory;
+mod output;
+mod properties;
+mod samples;
+mod shared;
+mod single_cell;
+
+use std::fmt::{Debug, Display};
+
+use bma::Expression;
+
+/// Asserts a failure whose message holds each of these parts.
+#[track_caller]
+fn assert_fails<T: Debug>(result: Result<T, impl Display>, parts: &[&str]) {
+    let message = result.map_err(|error| error.to_string()).unwrap_err();
+    assert!(parts.iter().all(|part| message.contains(part)), "{parts:?} not all in: {message}");
+}
+
+fn columns(expression: &Expression) -> Vec<Vec<f64>> {
+    (0..expression.genes().len()).map(|gene| expression.values(gene).into_owned()).collect()
+}
+
+fn gzip(bytes: &[u8]) -> Vec<u8> {
+    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    std::io::Write::write_all(&mut encoder, bytes).unwrap();
+    encoder.finish().unwrap()
+}
+
+fn written(write: impl FnOnce(&mut Vec<u8>) -> std::io::Result<()>) -> String {
+    let mut bytes = Vec::new();
+    write(&mut bytes).unwrap();
+    String::from_utf8(bytes).unwrap()
+}

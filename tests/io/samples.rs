@@ -1,0 +1,93 @@
+//! Time series, covariates and knock-outs, in the table or in a sample sheet.
+
+use bma::Expression;
+use bma::io::{ExpressionReader, Missing, ReadError};
+
+use crate::{assert_fails, columns};
+
+fn points(expression: &Expression) -> Vec<(usize, f64)> {
+    expression.time_points().unwrap().iter().map(|point| (point.series, point.time)).collect()
+}
+
+fn series(text: &str) -> Result<Vec<usize>, ReadError> {
+    Ok(points(&Expression::from_reader(text.as_bytes())?).iter().map(|point| point.0).collect())
+}
+
+fn with_sheet(sheet: &str, missing: Missing) -> Result<Expression, ReadError> {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("sheet.csv");
+    std::fs::write(&path, sheet).unwrap();
+    let table = "gene,a,b,c,d,e\nA,1,2,3,4,5\nB,5,3,1,2,2\n";
+    Ok(ExpressionReader::new().sample_sheet(path).missing(missing).read_from(table.as_bytes())?.0)
+}
+
+#[test]
+fn every_layout_of_time_series_reads_alike() {
+    for text in [
+        "Name,replicate,time,A\na,1,0,1\nb,1,10,2\nc,2,0,3\nd,2,10,4\n",
+        "\"Time\"\t\"A\"\n\n0\t1\n10\t2\n\n0\t3\n10\t4\n",
+        "A,Time (h)\n1,0\n2,10\n3,0\n4,10\n",
+        ",rep,TIME,A\na,x,0,1\nb,x,10,2\nc,y,0,3\nd,y,10,4\n",
+        ",a,b,c,d\ntime,0,10,0,10\nseries,x,x,y,y\nA,1,2,3,4\n",
+        "time,0,10,0,10\nA,1,2,3,4\n",
+        "gene,replicate,time,value\nA,1,0,1\nA,1,10,2\nA,2,0,3\nA,2,10,4\n",
+    ] {
+        let expression = Expression::from_reader(text.as_bytes()).unwrap();
+        assert_eq!(points(&expression), [(0, 0.0), (0, 10.0), (1, 0.0), (1, 10.0)], "{text}");
+        assert_eq!(columns(&expression), [[1.0, 2.0, 3.0, 4.0]], "{text}");
+    }
+}
+
+#[test]
+fn series_follow_from_the_times_and_blank_lines() {
+    assert_eq!(series("time,A\n3,1\n1,2\n4,3\n2,4\n").unwrap(), [0; 4]);
+    assert_eq!(series("time,A\n0,1\n1,2\n\n5,3\n6,4\n").unwrap(), [0, 0, 1, 1]);
+    assert_eq!(series("time,A\n0,1\n\n1,2\n2,3\n0,4\n1,5\n").unwrap(), [0, 0, 0, 1, 1]);
+    assert_fails(series("time,A\n0,1\n0,2\n1,3\n1,4\n"), &["line 3", "line 2", "`series`"]);
+    assert_fails(series("time,A\n1,1\n0,2\n1,3\n0,4\n"), &["which series"]);
+    assert_fails(series("series,time,A\n1,0,1\n1,1,2\n1,2,3\n1,1,4\n"), &["line 5", "line 3"]);
+    assert_fails(series("time,A\n0,1\n1h,2\n2,3\n3,4\n"), &["line 3", "\"1h\""]);
+}
+
+#[test]
+fn a_long_table_has_each_value_once() {
+    let text = "gene,sample,value\nA,a,1\nA,b,2\nA,c,3\nA,d,4\nB,a,1\n";
+    assert_fails(Expression::from_reader(text.as_bytes()), &["\"B\"", "3 such"]);
+    assert_fails(Expression::from_reader(text.replace('B', "A").as_bytes()), &["line 2", "line 6"]);
+}
+
+#[test]
+fn a_sheet_is_matched_by_name() {
+    let sheet = "file,id,series,time,batch,age,knockout\n\
+                 5.fq,e,y,7,2,50,\n4.fq,d,y,0,1,40,WT\n0.fq,unused,z,0,1,0,\n\
+                 1.fq,a,x,0,1,10,A;B\n2.fq,b,x,5,3,20,B\n3.fq,c,x,9,2,30,absent\n";
+    let expression = with_sheet(sheet, Missing::Error).unwrap();
+    assert_eq!(points(&expression), [(0, 0.0), (0, 5.0), (0, 9.0), (1, 0.0), (1, 7.0)]);
+    let covariates: Vec<_> =
+        expression.covariates().iter().map(|c| (&*c.name, &*c.values)).collect();
+    let expected: [(_, &[f64]); 3] = [
+        ("batch=2", &[0.0, 0.0, 1.0, 0.0, 1.0]),
+        ("batch=3", &[0.0, 1.0, 0.0, 0.0, 0.0]),
+        ("age", &[10.0, 20.0, 30.0, 40.0, 50.0]),
+    ];
+    assert_eq!(covariates, expected);
+    let knockouts: Vec<_> = expression.interventions().iter().map(|k| (k.gene, k.sample)).collect();
+    assert_eq!(knockouts, [(0, 0), (1, 0), (1, 1)]);
+
+    let fails =
+        |from, to, parts| assert_fails(with_sheet(&sheet.replace(from, to), Missing::Error), parts);
+    fails(",e,", ",f,", &["sheet.csv", "lacks 1 of the samples: e"]);
+    fails("unused", "a", &["\"a\"", "line 4", "line 5"]);
+    fails(",50,", ",NA,", &["sheet.csv: line 2", "\"age\""]);
+    fails(",50,", ",fifty,", &["line 2", "\"fifty\""]);
+    let other_case = "sample,time\nA,0\nB,1\nC,2\nD,3\nE,4\n";
+    assert_fails(with_sheet(other_case, Missing::Error), &["case"]);
+}
+
+#[test]
+fn pseudotime_ranks_cells_within_their_lineage() {
+    let sheet = ",PseudoTime1,PseudoTime2\na,0.9,NA\nb,NA,0.5\nc,0.1,NA\nd,NA,0.5\ne,NA,NA\n";
+    assert_fails(with_sheet(sheet, Missing::Error), &["line 6", "drop-samples"]);
+    let expression = with_sheet(sheet, Missing::DropSamples).unwrap();
+    assert_eq!(points(&expression), [(0, 1.0), (1, 0.0), (0, 0.0), (1, 1.0)]);
+}
