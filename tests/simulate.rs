@@ -67,8 +67,9 @@ fn the_network_has_hubs_and_the_asked_density() {
 #[test]
 fn knocked_out_genes_are_silent() {
     let data =
-        Simulator::new(10).time_series(3, 4).knock_outs(2).noise(0.0).run().unwrap().expression;
+        Simulator::new(10).time_series(3, 4).knockouts(2).noise(0.0).run().unwrap().expression;
     assert_eq!(data.values(1)[4..8], [0.0; 4]);
+    assert!(data.interventions().iter().map(|i| (i.gene, i.sample)).eq((0..8).map(|s| (s / 4, s))));
     assert!(data.values(1)[..4].iter().chain(&*data.values(2)).all(|&value| value > 0.0));
 }
 
@@ -80,7 +81,7 @@ fn settings_are_checked() {
         (Simulator::new(9).noise(f64::NAN), "noise"),
         (Simulator::new(9).time_series(3, 1), "time points"),
         (Simulator::new(9).steady_states(usize::MAX), "number of samples"),
-        (Simulator::new(9).knock_outs(101), "knock-outs"),
+        (Simulator::new(9).knockouts(101), "knock-outs"),
     ] {
         assert!(simulator.run().unwrap_err().to_string().contains(message));
     }

@@ -60,7 +60,7 @@ pub enum SimulateError {
 /// | [`mean_in_degree`](Self::mean_in_degree) | 2 | 1 to 50 | regulators per gene |
 /// | [`steady_states`](Self::steady_states) | 100 | at least 1 | independent samples |
 /// | [`time_series`](Self::time_series) | | at least 1 × 2 | series × points, in place of steady states |
-/// | [`knock_outs`](Self::knock_outs) | 0 | up to the samples or series | how many of them lack one regulator |
+/// | [`knockouts`](Self::knockouts) | 0 | up to the samples or series | how many of them lack one regulator |
 /// | [`noise`](Self::noise) | 0.2 | 0 to 100 | standard deviation of a measurement, in log₂ units |
 /// | [`seed`](Self::seed) | 0 | | fixes the network and the data |
 ///
@@ -75,7 +75,7 @@ pub struct Simulator {
     runs: usize,
     /// Points per series, or `None` for steady states.
     points: Option<usize>,
-    knock_outs: usize,
+    knockouts: usize,
     noise: f64,
     seed: u64,
 }
@@ -103,7 +103,7 @@ impl Simulator {
             mean_in_degree: 2.0,
             runs: 100,
             points: None,
-            knock_outs: 0,
+            knockouts: 0,
             noise: 0.2,
             seed: 0,
         }
@@ -136,8 +136,8 @@ impl Simulator {
 
     /// Silences one regulator, each in turn, in this many of the first samples or series.
     #[must_use]
-    pub fn knock_outs(self, knock_outs: usize) -> Self {
-        Self { knock_outs, ..self }
+    pub fn knockouts(self, knockouts: usize) -> Self {
+        Self { knockouts, ..self }
     }
 
     /// The standard deviation of the measurement noise.
@@ -180,6 +180,9 @@ impl Simulator {
             let point = |i| TimePoint { series: i / points, time: (i % points) as f64 };
             expression = expression.with_time_points((0..samples.len()).map(point).collect())?;
         }
+        let silenced =
+            |sample| Some((&genes[self.silenced(sample / self.points.unwrap_or(1))?], sample));
+        let expression = expression.with_knockouts((0..samples.len()).filter_map(silenced))?;
         let (pairs, activates) =
             kinetics.edges().map(|(from, to, activates)| ((from, to, true), activates)).unzip();
         let regulators = genes[..self.regulators].to_vec();
@@ -187,7 +190,7 @@ impl Simulator {
     }
 
     fn silenced(&self, run: usize) -> Option<usize> {
-        (run < self.knock_outs).then_some(run % self.regulators)
+        (run < self.knockouts).then_some(run % self.regulators)
     }
 
     fn check(&self) -> Result<(), SimulateError> {
@@ -206,8 +209,8 @@ impl Simulator {
             ("the mean in-degree", self.mean_in_degree, 1.0, 50.0),
             ("the noise", self.noise, 0.0, 100.0),
         ];
-        let knock_outs = [("the number of knock-outs", self.knock_outs as f64, 0.0, runs)];
-        for (setting, value, min, max) in network.into_iter().chain(design).chain(knock_outs) {
+        let knockouts = [("the number of knock-outs", self.knockouts as f64, 0.0, runs)];
+        for (setting, value, min, max) in network.into_iter().chain(design).chain(knockouts) {
             if !(min..=max).contains(&value) {
                 return Err(SimulateError::Setting { setting, value, min, max });
             }
