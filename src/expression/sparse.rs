@@ -2,6 +2,9 @@
 
 use super::{Column, DataError, Expression, check_index, check_shape, owned};
 
+/// Columns grow by doubling until fewer than this many entries are to come for each one seen.
+const LEAP: f64 = 24.0;
+
 /// The three arrays of a compressed sparse matrix with a row per sample and a column per gene.
 /// Entries may be unsorted, and repeated ones add up.
 #[derive(Clone, Copy, Debug)]
@@ -90,10 +93,14 @@ impl SparseColumns {
         let (samples, values) = &mut self.columns[gene];
         let length = values.len();
         if length == values.capacity() {
-            // Doubling would leave a quarter of the memory unused. Aim at the final length that
-            // the share of entries seen so far predicts.
+            // Doubling leaves the heap a quarter full of outgrown blocks. So leap early to the
+            // final length that the entries so far predict, plus three standard errors: what is
+            // never written to takes no memory.
             let to_come = self.expected.saturating_sub(self.pushed) as f64 / self.pushed as f64;
-            let more = ((length as f64 * to_come) as usize).min(length) + length / 32 + 8;
+            let predicted = (length as f64 + 3.0 * (length as f64).sqrt()) * to_come;
+            let is_near = to_come < LEAP && length < self.sample_count;
+            let leap = (predicted as usize).min(self.sample_count.saturating_sub(length));
+            let more = if is_near { leap.max(length / 8) } else { length } + 4;
             samples.reserve_exact(more);
             values.reserve_exact(more);
         }

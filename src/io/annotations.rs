@@ -47,6 +47,7 @@ impl Role {
         Self::of(name).or(match name.to_lowercase().as_str() {
             "rep" => Some(Self::Series),
             "t" => Some(Self::Time),
+            "ko" => Some(Self::Knockout),
             _ => None,
         })
     }

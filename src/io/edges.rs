@@ -4,6 +4,8 @@ use std::io::{self, BufRead, Write};
 use std::ops::Range;
 use std::path::Path;
 
+use rustc_hash::FxHashMap;
+
 use super::error::{Fault, ReadError, Result};
 use super::pairs::Pairs;
 use super::table::Table;
@@ -33,6 +35,8 @@ pub struct EdgeList {
     score_column: Option<usize>,
     /// Each edge's line in the text.
     spans: Vec<Range<usize>>,
+    /// The edges whose lines stop short of the last column, and by how many fields.
+    short_rows: FxHashMap<usize, usize>,
     /// Each edge's log-odds and effect, or nothing if the list has no such columns.
     details: Vec<(f64, f64)>,
 }
@@ -62,7 +66,7 @@ impl EdgeList {
         let score_column = pairs.score(&table);
         let exact_columns = named("logodds").zip(named("effect"));
         let (mut genes, mut edges, mut spans) = (GeneNumbers::default(), Vec::new(), Vec::new());
-        let mut details = Vec::new();
+        let (mut details, mut short_rows) = (Vec::new(), FxHashMap::default());
         if !table.sample(&pairs.header).is_empty() {
             pairs.for_each(&table, |row, regulator, target| {
                 let number = |column, name| table.required_number(row, column, name);
@@ -72,12 +76,15 @@ impl EdgeList {
                     details
                         .push((number(log_odds, "the log-odds")?, number(effect, "the effect")?));
                 }
+                if let lacking @ 1.. = pairs.header.names.len().saturating_sub(row.len()) {
+                    short_rows.insert(spans.len(), lacking);
+                }
                 spans.push(row.span.clone());
                 Ok(())
             })?;
         }
         let scores = Scores { genes: genes.genes, edges };
-        Ok(Self { table, pairs, scores, score_column, spans, details })
+        Ok(Self { table, pairs, scores, score_column, spans, short_rows, details })
     }
 
     /// The edges in the order of their lines. Without a column of scores, each scores 1.
@@ -148,20 +155,21 @@ impl EdgeList {
     ) -> io::Result<()> {
         let (text, delimiter) = (&self.table.text, self.table.layout.delimiter);
         write::buffered(output, |output| {
-            let mut extend = |span: Range<usize>, fields: [&str; N]| {
+            let mut extend = |span: Range<usize>, lacking, fields: [&str; N]| {
                 output.write_all(text[span.clone()].as_bytes())?;
-                for field in fields {
+                for field in std::iter::repeat_n("", lacking).chain(fields) {
                     write!(output, "{}{}", char::from(delimiter), write::quoted(field, delimiter))?;
                 }
                 output.write_all(self.line_end(span.end).as_bytes())
             };
             if self.pairs.header.line.is_some() {
-                extend(0..self.table.first().span.end, names)?;
+                extend(0..self.table.first().span.end, 0, names)?;
             }
             self.spans.iter().enumerate().try_for_each(|(edge, span)| {
                 let start =
                     if edge == 0 && self.pairs.header.line.is_none() { 0 } else { span.start };
-                extend(start..span.end, mark(edge).each_ref().map(AsRef::as_ref))
+                let lacking = self.short_rows.get(&edge).copied().unwrap_or(0);
+                extend(start..span.end, lacking, mark(edge).each_ref().map(AsRef::as_ref))
             })
         })
     }

@@ -49,8 +49,15 @@ impl GeneList {
                 || fields.iter().position(is_weak).or_else(after_corner).filter(|_| row == 0);
             Some((row, HEADINGS.find(fields).or_else(generic).or_else(weak)?))
         };
+        // A header word heads nothing if it recurs below, or if names stand directly above it.
+        let is_header = |&(row, column): &(usize, usize)| {
+            let recurs = preview[row + 1..]
+                .iter()
+                .any(|other| other.get(column) == preview[row].get(column));
+            !recurs && (row <= table.layout.titles || preview[row].after_blank)
+        };
         let top = preview.iter().take(HEADER_ROWS).map(|row| row.fields.as_slice());
-        let header = top.enumerate().find_map(heading);
+        let header = top.enumerate().filter_map(heading).find(is_header);
         let body = &preview[header.map_or(0, |(row, _)| row + 1)..];
         let first = body.first().ok_or(Fault::HeaderOnly)?;
         let is_numbered =
@@ -69,8 +76,7 @@ impl GeneList {
         let is_one_line = header.is_none() && body.len() == 1;
         let mut rows = Rows::new(&table.text, table.layout.delimiter, first.span.start, first.line);
         while let Some(row) = rows.next()? {
-            let is_remark =
-                ["#", "```"].iter().any(|mark| table.text[row.span.clone()].starts_with(mark));
+            let is_remark = table.text[row.span.clone()].starts_with('#');
             let wanted = row.fields().enumerate().filter(|&(c, _)| is_one_line || c == column);
             for (_, name) in wanted.filter(|(_, name)| !is_remark && !name.is_empty()) {
                 names.get_or_add(name);

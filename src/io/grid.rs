@@ -1,6 +1,6 @@
 //! A table of numbers, with the columns that hold names set apart.
 
-use super::error::{Place, Result};
+use super::error::{Fault, Place, Result};
 use super::table::{Header, Table};
 use super::words::{self, is_missing, is_word};
 use crate::expression::names::first_repeat;
@@ -11,6 +11,8 @@ const MIN_ROWS_FOR_NUMERIC_IDS: usize = 20;
 pub(super) struct Grid<'a> {
     pub(super) table: &'a Table,
     pub(super) header: Header,
+    /// Whether a last row of totals was left out.
+    pub(super) has_totals: bool,
     pub(super) lines: Vec<usize>,
     pub(super) after_blank: Vec<bool>,
     /// Row by row; NaN where a cell holds no finite number.
@@ -38,7 +40,12 @@ impl<'a> Grid<'a> {
         let mut text: Vec<_> = (0..width).map(|c| wanted(c).then(Vec::new)).collect();
         let (mut has_number, mut word_counts) = (vec![false; width], vec![0; width]);
         let (mut values, mut lines, mut after_blank) = (Vec::new(), Vec::new(), Vec::new());
+        let mut has_totals = false;
         table.for_each_row(&header, width, |row| {
+            if words::TOTAL.has(row.get(0)) && table.is_last(row) {
+                has_totals = true;
+                return Ok(());
+            }
             lines.push(row.line);
             after_blank.push(row.after_blank);
             for (column, field) in row.fields().take(width).enumerate() {
@@ -54,7 +61,20 @@ impl<'a> Grid<'a> {
             }
             Ok(())
         })?;
-        Ok(Self { table, header, lines, after_blank, values, has_number, word_counts, text })
+        if lines.is_empty() {
+            return Err(Fault::HeaderOnly.into());
+        }
+        Ok(Self {
+            table,
+            header,
+            has_totals,
+            lines,
+            after_blank,
+            values,
+            has_number,
+            word_counts,
+            text,
+        })
     }
 
     pub(super) fn width(&self) -> usize {
@@ -129,7 +149,7 @@ impl<'a> Grid<'a> {
             || is_dates
             || self.is_text(column)
             || 2 * self.word_counts[column] > text.len()
-            || heads_names(name) && (column == 0 || is_whole())
+            || heads_names(name) && (column == 0 || column < 3 && is_whole())
     }
 
     /// Whether the first column looks like Entrez IDs: distinct whole numbers beside fractions.

@@ -31,7 +31,7 @@ pub(super) struct Preview {
     pub(super) fields: Vec<String>,
     pub(super) line: usize,
     pub(super) span: Range<usize>,
-    after_blank: bool,
+    pub(super) after_blank: bool,
 }
 
 impl Preview {
@@ -69,7 +69,9 @@ impl Layout {
         if let Some(comment) = comment.filter(|_| titles == 0 && is_data(&preview[0])) {
             let header = read_preview(&text[..start], delimiter, comment).unwrap_or_default().pop();
             let is_sentence = delimiter == b' ' && text[comment..].starts_with(' ');
-            let fits = |header: &Preview| !is_sentence && header.extent() == preview[0].extent();
+            let fits = |header: &Preview| {
+                !is_sentence && header.extent() == preview[0].extent() && !is_data(header)
+            };
             if let Some(header) = header.filter(fits) {
                 preview.insert(0, header);
             }
@@ -98,9 +100,7 @@ fn read_preview(text: &str, delimiter: u8, start: usize) -> Result<Vec<Preview>>
     let mut rows = Rows::new(text, delimiter, start, 1 + line_ends(&text.as_bytes()[..start]));
     let mut preview = Vec::new();
     while let Some(row) = rows.next()? {
-        if !text[row.span.clone()].starts_with("```") {
-            preview.push(Preview::of(row));
-        }
+        preview.push(Preview::of(row));
         let enough = row.span.end - start > PREVIEW_BYTES && preview.len() >= MIN_PREVIEW_ROWS;
         if enough || preview.len() == PREVIEW_ROWS {
             break;

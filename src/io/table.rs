@@ -4,7 +4,7 @@ use std::io::BufRead;
 use std::ops::Range;
 
 use super::error::{Fault, Place, ReadError, Result};
-use super::layout::{Layout, Preview};
+use super::layout::{Layout, Preview, REMARKS};
 use super::source;
 
 /// Text, and how it divides into rows and fields.
@@ -88,7 +88,7 @@ impl Table {
         while let Some(row) = rows.next()? {
             let found = row.len();
             if found < needed || (expected..found).any(|column| !row.get(column).is_empty()) {
-                if self.text[row.span.clone()].starts_with("```") {
+                if REMARKS.iter().any(|mark| self.text[row.span.clone()].starts_with(mark)) {
                     continue;
                 }
                 return Err(Fault::Ragged { expected, found }.on_line(row.line));
@@ -96,6 +96,11 @@ impl Table {
             visit(row)?;
         }
         Ok(())
+    }
+
+    /// Whether only blank rows follow this one.
+    pub(super) fn is_last(&self, row: &Row) -> bool {
+        !self.text[row.span.end..].contains(char::is_alphanumeric)
     }
 
     /// The finite number that a field holds, if it holds one.
@@ -131,7 +136,7 @@ pub(super) fn parse_number(field: &str, decimal_comma: bool) -> Option<f64> {
     value.filter(|value| value.is_finite())
 }
 
-/// One row that is not blank.
+/// One row that is neither blank nor a comment.
 #[derive(Default)]
 pub(super) struct Row {
     record: csv::StringRecord,
@@ -233,7 +238,8 @@ impl<'a> Rows<'a> {
             if self.spaces && row.record.iter().any(str::is_empty) {
                 row.record = row.record.iter().filter(|field| !field.is_empty()).collect();
             }
-            if row.fields().any(|field| !field.is_empty()) {
+            let is_remark = body.starts_with(b"# ") || body.starts_with(b"```");
+            if !is_remark && row.fields().any(|field| !field.is_empty()) {
                 row.after_blank = row.line > previous_line + 1;
                 return Ok(Some(row));
             }

@@ -20,6 +20,7 @@ pub(super) fn read(table: &Table, options: &ExpressionReader) -> Result<Raw> {
         Orientation::GenesInColumns => wide.genes_in_columns(options)?,
     };
     raw.orientation = Some(orientation);
+    raw.ignore(grid.has_totals.then(|| "the row of totals".into()).into_iter());
     raw.notes.extend((table.layout.titles > 0).then_some(Note::Titles(table.layout.titles)));
     Ok(raw)
 }
@@ -44,11 +45,12 @@ impl<'a> Wide<'a> {
         for (column, name) in header.iter().enumerate() {
             // `rep` is also a gene of E. coli.
             let is_replicate = has_time && column < 3 && name.eq_ignore_ascii_case("rep");
+            let is_total = column + 1 == header.len() && words::TOTAL.has(name);
             let heads_times = column == 0 && has_numeric_header(grid) && grid.is_text(0);
             match Role::of(name).filter(|_| !heads_times) {
                 Some(role) => annotations.push((column, role)),
                 None if is_replicate => annotations.push((column, Role::Series)),
-                None if grid.is_label(column) => remarks.push(column),
+                None if grid.is_label(column) || is_total => remarks.push(column),
                 None if grid.is_void(column) => {}
                 None => numbers.push(column),
             }
@@ -65,7 +67,12 @@ impl<'a> Wide<'a> {
         // Of several columns of names, prefer the one that the expected genes are in, and a
         // column of words to pandas' row numbers.
         let merit = |&column: &usize| {
-            let matches = options.count_expected(grid.text(column)?);
+            let text = grid.text(column)?;
+            // Past the first column, text that repeats is a remark.
+            if column > 0 && !heads_names(&header[column]) && first_repeat(text).is_some() {
+                return None;
+            }
+            let matches = options.count_expected(text);
             Some((matches, grid.is_text(column), std::cmp::Reverse(column)))
         };
         let names = remarks.iter().filter_map(merit).max().map(|(.., column)| column.0);

@@ -22,7 +22,7 @@ pub(super) const SERIES: Words = Words(
     "series seriesid timeseries replicate replicates experiment trajectory lineage subject individual",
 );
 pub(super) const KNOCKOUT: Words = Words(
-    "knockout knockouts knockdown knockdowns knockedout ko deletedgenes perturbedgene intervention",
+    "knockout knockouts knockdown knockdowns knockedout deletedgenes perturbedgene intervention",
 );
 /// Covariates whose values are labels even when they are numbers.
 pub(super) const CATEGORY: Words = Words("batch condition group donor plate lane cluster celltype");
@@ -42,6 +42,8 @@ pub(super) const NOT_SCORE: Words = Words("pvalue pval padj qvalue fdr rank id i
 pub(super) const LABEL: Words = Words("label edge isedge gold true truth sign type");
 /// The middle column of a SIF file.
 pub(super) const INTERACTION: Words = Words("activates inhibits regulates pp pd");
+/// Names the last row or column of a spreadsheet.
+pub(super) const TOTAL: Words = Words("total totals sum grandtotal");
 pub(super) const CONTROL: Words = Words("none wt wildtype control ctrl");
 
 fn letters(text: &str) -> String {
@@ -75,10 +77,12 @@ impl Words {
     }
 }
 
-/// `time`, `Time (h)`, `time_min` or `timepoint`, but not the gene TIMELESS.
+/// `time`, `Time (h)`, `time_min` or `timepoint`, but not the gene TIMELESS or the sample `time_10`.
 pub(super) fn is_time(name: &str) -> bool {
     let first = name.trim_start_matches('#').split([' ', '_', '.', '(', '[', '/']).next();
-    Words("time times timepoint timepoints").has(first.unwrap_or(name)) && !SERIES.has(name)
+    Words("time times timepoint timepoints").has(first.unwrap_or(name))
+        && !SERIES.has(name)
+        && !name.contains(char::is_numeric)
 }
 
 pub(super) fn is_pseudotime(name: &str) -> bool {

@@ -49,6 +49,10 @@ fn every_way_of_saving_a_table_reads_alike() {
         format!("```\n{CLEAN}```\n"),
         "A B\n1.5 -2\n2 0.25\n3 100\n4 7\n".into(),
         ",sample,A,B,note\n0,s1,1.5,-2,ok\n1,s2,2,0.25,\n2,s3,3,100,ok\n3,s4,4,7,odd\n".into(),
+        "A,B,checked\n1.5,-2,yes\n2,0.25,yes\n3,100,no\n4,7,yes\n".into(),
+        format!("{CLEAN}Total\t10.5\t105.25\n\t\t\n"),
+        format!("!Series_title\t\"x\"\n{CLEAN}!series_matrix_table_end\n"),
+        format!("Gene{IN_ROWS}").replace('s', "time_"),
         format!("Gene{IN_ROWS}"),
         "#1.2\n2\t4\nGene\tDescription\ta\tb\tc\td\nA\tx y\t1.5\t2\t3\t4\nB\tz\t-2\t.25\t100\t7"
             .into(),
@@ -90,10 +94,10 @@ fn a_column_of_entrez_ids_is_not_taken_for_a_gene() {
 
 #[test]
 fn names_stay_names() {
-    let names = ["1-Mar", "NA", "7157", "T", "TIMELESS", "rep"];
+    let names = ["1-Mar", "NA", "7157", "T", "TIMELESS", "rep", "ko", "Chip"];
     let in_rows: String = names.iter().map(|name| format!("{name},1,2,3,4\n")).collect();
     assert_eq!(read(format!("gene,a,b,c,d\n{in_rows}")).unwrap().genes(), names);
-    let in_columns = format!("{}\n{}", names.join(","), "1,2,3,4,5,6\n".repeat(4));
+    let in_columns = format!("{}\n{}", names.join(","), "1,2,3,4,5,6,7,8\n".repeat(4));
     assert_eq!(read(in_columns).unwrap().genes(), names);
     assert_eq!(
         read(format!("7157 672\n{}", "0.5 2\n".repeat(4))).unwrap().genes(),

@@ -11,6 +11,7 @@ fn gene_lists() {
         "A\nNA\n7157\n",
         "# mine\n A \n\nNA\nA\n# more\n7157",
         "A, NA, 7157\n",
+        "A,TF\nNA,TF\n7157,protein\n",
         "A NA 7157\n",
         "TF\nA\nNA\n7157\n",
         "My list\n\nRegulators\nA\nNA\n7157\n",
@@ -64,6 +65,7 @@ fn edge_lists_from_any_tool() {
     for text in [
         "A\tB\t12.5\nB\tC\t-3\n",
         "TF,target,importance\nA,B,12.5\nB,C,-3\n",
+        "#X\tY\t1\nA\tB\t12.5\n# weak ones\nB\tC\t-3\n",
         "one two three\nA B 12.5\nB C -3\n",
         "\"regulatoryGene\" \"targetGene\" \"weight\"\n\"7\" \"A\" \"B\" 12.5\n\"2\" \"B\" \"C\" -3\n",
         ",from,to,pvalue,cor\n0,A,B,0.1,12.5\n1,B,C,0.2,-3\n",
@@ -103,6 +105,11 @@ fn lines_are_written_back_unchanged() {
     let expected = "# run 1\r\nfrom;to;weight;note;mark\r\nA; B;0,50;\"x\ny\";a\r\nB;C;1,0;;\"b;\"\r\nA;C;0,1;z;c\n";
     assert_eq!(marked, expected);
     assert_eq!(list.line(2), Some(6));
+    let short = EdgeList::from_reader(&b"A,B,1,note\nB,C,1\n"[..]).unwrap();
+    assert_eq!(
+        written(|out| short.write_marked(out, ["mark"], |_| ["x"])),
+        "A,B,1,note,x\nB,C,1,,x\n"
+    );
 }
 
 #[test]
