@@ -58,6 +58,8 @@ pub(crate) struct SparseColumns {
     columns: Vec<(Vec<u32>, Vec<f64>)>,
     sample_count: usize,
     pushed: usize,
+    /// The gene of the last entry, and how many entries in a row it has had.
+    run: (usize, usize),
     expected: usize,
 }
 
@@ -73,6 +75,7 @@ impl SparseColumns {
             columns: vec![Default::default(); gene_count],
             sample_count,
             pushed: 0,
+            run: (0, 0),
             expected,
         })
     }
@@ -90,6 +93,10 @@ impl SparseColumns {
         if value == 0.0 {
             return Ok(());
         }
+        if gene != self.run.0 {
+            self.end_run(gene);
+        }
+        self.run.1 += 1;
         let (samples, values) = &mut self.columns[gene];
         let length = values.len();
         if length == values.capacity() {
@@ -107,6 +114,16 @@ impl SparseColumns {
         samples.push(sample as u32);
         values.push(value);
         Ok(())
+    }
+
+    /// Where entries come gene by gene, a column is complete when its run ends.
+    fn end_run(&mut self, next_gene: usize) {
+        let (gene, length) = std::mem::replace(&mut self.run, (next_gene, 0));
+        let (samples, values) = &mut self.columns[gene];
+        if length == values.len() {
+            samples.shrink_to_fit();
+            values.shrink_to_fit();
+        }
     }
 
     pub(crate) fn finish(self) -> Vec<Column> {
