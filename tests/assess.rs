@@ -162,3 +162,14 @@ fn says_why_it_cannot_judge() {
     assert!(matches!(error, AssessError::Threshold(_)));
     assert_eq!(Assessor::new().run(&scores(&[]), &known).unwrap().auroc, 0.5);
 }
+
+#[test]
+#[ignore = "needs BMA_DATA"]
+fn gives_the_published_auroc_of_bmalr_on_dream4() {
+    let shared = std::env::var("BMA_DATA").expect("BMA_DATA names the shared folder");
+    let network = Network::read(format!("{shared}/reference/bmalr_dream4_multifactorial_1.tsv"));
+    let gold = Reference::read(format!("{shared}/data/dream4/multifactorial_1_gold.tsv"));
+    let found = Assessor::new().run(&network.unwrap(), &gold.unwrap()).unwrap();
+    assert_eq!((found.judged.pairs, found.judged.true_edges), (9900, 176));
+    assert_abs_diff_eq!(found.auroc, 0.745, epsilon = 5e-4);
+}
