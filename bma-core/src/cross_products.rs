@@ -1,0 +1,254 @@
+//! The matrix `XᵀX` of standardised variables, whole or a row at a time.
+
+use std::ops::Deref;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
+
+use faer::linalg::matmul::matmul;
+use faer::{Accum, Mat, MatRef, Par};
+use rayon::prelude::*;
+
+use crate::simd::{Aligned, PADDING, flush};
+
+/// `leftᵀ · right`, on one thread. The last bits of an entry depend on the shapes of both.
+pub fn products(left: MatRef<'_, f64>, right: MatRef<'_, f64>) -> Mat<f64> {
+    let mut result = Mat::zeros(left.ncols(), right.ncols());
+    add_products(&mut result, left, right);
+    result
+}
+
+fn add_products(sum: &mut Mat<f64>, left: MatRef<'_, f64>, right: MatRef<'_, f64>) {
+    matmul(sum.as_mut(), Accum::Add, left.transpose(), right, 1.0, Par::Seq);
+}
+
+/// One row of [`CrossProducts`].
+///
+/// Each `f64` is stored as its nearest `f32` and the bits that this leaves out, in two arrays. The
+/// scan streams only the first, at half the memory traffic, and nothing is lost or held twice.
+#[derive(Debug)]
+pub struct Row {
+    single: Aligned<f32>,
+    remainder: Box<[i32]>,
+}
+
+impl Row {
+    fn new(values: &[f64]) -> Self {
+        let single = Aligned::padded(values, 0.0);
+        let remainder = (values.iter().zip(&*single))
+            .map(|(&value, &single)| {
+                flush(value).to_bits().wrapping_sub(f64::from(single).to_bits()) as i32
+            })
+            .collect();
+        Self { single, remainder }
+    }
+
+    #[inline(always)]
+    fn join(single: f32, remainder: i32) -> f64 {
+        f64::from_bits(f64::from(single).to_bits().wrapping_add_signed(remainder.into()))
+    }
+
+    /// The entry in this column.
+    #[inline]
+    pub fn get(&self, column: usize) -> f64 {
+        Self::join(self.single[column], self.remainder[column])
+    }
+
+    /// The entries from this column on.
+    #[inline(always)]
+    pub fn tail(&self, column: usize) -> impl Iterator<Item = f64> {
+        let parts = self.single[column..].iter().zip(&self.remainder[column..]);
+        parts.map(|(&single, &remainder)| Self::join(single, remainder))
+    }
+
+    #[inline(always)]
+    pub(crate) fn single(&self) -> &[f32] {
+        &self.single
+    }
+}
+
+/// A [`Row`] that is either stored in the matrix or was computed for its holder.
+#[derive(Clone, Debug)]
+pub struct RowRef<'a>(Holder<'a>);
+
+#[derive(Clone, Debug)]
+enum Holder<'a> {
+    Stored(&'a Row),
+    Computed(Arc<Row>),
+}
+
+impl Deref for RowRef<'_> {
+    type Target = Row;
+
+    #[inline(always)]
+    fn deref(&self) -> &Row {
+        match &self.0 {
+            Holder::Stored(row) => row,
+            Holder::Computed(row) => row,
+        }
+    }
+}
+
+/// The cross-products of variables that have length 1: their correlation matrix, if centred.
+///
+/// Made from the variables, it computes rows when they are first asked for and stores as many as
+/// its memory limit allows. Rows are computed in blocks fixed by the number of variables, so an
+/// entry has the same bits whatever the limit, the thread count and the order of the requests.
+///
+/// ```
+/// use bma_core::CrossProducts;
+///
+/// let columns = faer::mat![[0.6, 1.0], [0.8, 0.0]];
+/// assert_eq!(CrossProducts::new(columns).row(0).get(1), 0.6);
+/// ```
+#[derive(Debug)]
+pub struct CrossProducts {
+    size: usize,
+    block_height: usize,
+    blocks: Vec<OnceLock<Box<[Row]>>>,
+    columns: Option<Mat<f64>>,
+    /// How many more blocks may be stored.
+    room: AtomicUsize,
+}
+
+impl CrossProducts {
+    /// From standardised variables, one per column. See [`Scale`](crate::Scale).
+    pub fn new(columns: Mat<f64>) -> Self {
+        let size = columns.ncols();
+        // Tall blocks multiply faster, but a matrix too large to store recomputes a whole block
+        // for each row that it lacks.
+        let block_height = if size <= 16_384 { 64 } else { 1 + columns.nrows() / 512 };
+        let blocks: Vec<_> = (0..size.div_ceil(block_height)).map(|_| OnceLock::new()).collect();
+        let room = AtomicUsize::new(blocks.len());
+        Self { size, block_height, blocks, columns: Some(columns), room }
+    }
+
+    /// From the entries of a correlation matrix, by row and column.
+    pub fn from_fn(size: usize, entry: impl Fn(usize, usize) -> f64) -> Self {
+        let row = |i| Row::new(&(0..size).map(|j| entry(i, j)).collect::<Vec<_>>());
+        Self::from_rows((0..size).map(row).collect())
+    }
+
+    fn from_rows(rows: Box<[Row]>) -> Self {
+        let size = rows.len();
+        let blocks = vec![OnceLock::from(rows)];
+        Self { size, block_height: size.max(1), blocks, columns: None, room: AtomicUsize::new(0) }
+    }
+
+    /// The bytes that one stored row of a matrix of this size takes.
+    pub fn row_bytes(size: usize) -> usize {
+        4 * (size.next_multiple_of(PADDING) + size) + 64 + size_of::<Row>()
+    }
+
+    /// Stores no more than this many bytes of rows, and recomputes the others on each use.
+    #[must_use]
+    pub fn with_memory_limit(mut self, bytes: usize) -> Self {
+        let rows = bytes / Self::row_bytes(self.size);
+        if rows < self.size {
+            *self.room.get_mut() = rows / self.block_height;
+        }
+        self
+    }
+
+    /// The number of variables.
+    pub fn size(&self) -> usize {
+        self.size
+    }
+
+    /// The variables, if the matrix was made from them.
+    pub fn columns(&self) -> Option<MatRef<'_, f64>> {
+        self.columns.as_ref().map(Mat::as_ref)
+    }
+
+    /// Computes the whole matrix now, in parallel, if it fits, until `stop` returns true.
+    pub fn fill(&self, stop: impl Fn() -> bool + Sync) {
+        if self.room.load(Ordering::Relaxed) >= self.blocks.len() {
+            (0..self.blocks.len())
+                .into_par_iter()
+                .filter(|_| !stop())
+                .for_each(|block| drop(self.row(block * self.block_height)));
+        }
+    }
+
+    /// The cross-products of one variable with all.
+    #[inline]
+    pub fn row(&self, variable: usize) -> RowRef<'_> {
+        let (block, within) = (variable / self.block_height, variable % self.block_height);
+        match self.blocks[block].get() {
+            Some(rows) => RowRef(Holder::Stored(&rows[within])),
+            None => self.compute(block, within),
+        }
+    }
+
+    #[cold]
+    fn compute(&self, block: usize, within: usize) -> RowRef<'_> {
+        let columns = self.columns().expect("a matrix without its variables is complete");
+        let start = block * self.block_height;
+        let height = self.block_height.min(self.size - start);
+        let multiply = || products(columns, columns.subcols(start, height));
+        let take = |room: usize| room.checked_sub(1);
+        if self.room.fetch_update(Ordering::Relaxed, Ordering::Relaxed, take).is_err() {
+            return RowRef(Holder::Computed(Arc::new(Row::new(multiply().col_as_slice(within)))));
+        }
+        let mut used = false;
+        let rows = self.blocks[block].get_or_init(|| {
+            used = true;
+            rows_of(&multiply()).collect()
+        });
+        if !used {
+            self.room.fetch_add(1, Ordering::Relaxed);
+        }
+        RowRef(Holder::Stored(&rows[within]))
+    }
+
+    /// The cross-products of some of the variables, in the order given.
+    #[must_use]
+    pub fn select(&self, variables: &[usize]) -> Self {
+        match self.columns() {
+            Some(all) => {
+                Self::new(Mat::from_fn(all.nrows(), variables.len(), |i, j| all[(i, variables[j])]))
+            }
+            None => Self::from_fn(variables.len(), |i, j| self.row(variables[i]).get(variables[j])),
+        }
+    }
+}
+
+fn rows_of(tile: &Mat<f64>) -> impl Iterator<Item = Row> {
+    (0..tile.ncols()).map(|column| Row::new(tile.col_as_slice(column)))
+}
+
+/// `leftᵀ · right` summed over blocks of samples, for data too long to hold densely.
+///
+/// Standardise each block with the [`Scale`](crate::Scale)s of the whole variables: the sum is
+/// then as stable as one product. The result does not depend on the thread count.
+#[derive(Debug)]
+pub struct StreamedProducts {
+    tiles: Vec<Mat<f64>>,
+}
+
+impl StreamedProducts {
+    const TILE: usize = 128;
+
+    /// Zeros, for this many variables on the left and on the right.
+    pub fn new(left: usize, right: usize) -> Self {
+        let tile = |start: usize| Mat::zeros(left, Self::TILE.min(right - start));
+        Self { tiles: (0..right).step_by(Self::TILE).map(tile).collect() }
+    }
+
+    /// Adds a block of samples, in parallel.
+    pub fn add(&mut self, left: MatRef<'_, f64>, right: MatRef<'_, f64>) {
+        self.tiles.par_iter_mut().enumerate().for_each(|(index, tile)| {
+            add_products(tile, left, right.subcols(index * Self::TILE, tile.ncols()));
+        });
+    }
+
+    /// The products of one variable on the right with all on the left.
+    pub fn column(&self, right: usize) -> &[f64] {
+        self.tiles[right / Self::TILE].col_as_slice(right % Self::TILE)
+    }
+
+    /// The result, when both sides were the same variables.
+    pub fn into_cross_products(self) -> CrossProducts {
+        let rows = self.tiles.into_iter().flat_map(|tile| rows_of(&tile).collect::<Vec<_>>());
+        CrossProducts::from_rows(rows.collect())
+    }
+}

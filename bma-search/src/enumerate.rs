@@ -1,0 +1,252 @@
+//! Exact enumeration of all models.
+//!
+//! The walk's table has one column per position in the model and starts as the identity, so a
+//! variable's row becomes its direction in the model and the response's row minus the coefficients.
+//! Sums are kept by position, and handed to a variable once per subtree, not once per model.
+
+use bma_core::{Aligned, COLLINEAR, CrossProducts, RowStack, Visitor};
+use pulp::{Arch, Simd, WithSimd};
+use rayon::prelude::*;
+
+use crate::models::Scored;
+use crate::reservoir::Reservoir;
+use crate::search::{Job, Outcome};
+use crate::sums::{Moments, Sums};
+use crate::{Diagnostics, Error};
+
+/// Days of one core.
+const MOST_MODELS: f64 = 2e12;
+
+pub(crate) fn run(job: &Job<'_>) -> Result<Outcome, Error> {
+    let (problem, count) = (job.problem, job.problem.model_count());
+    if count > MOST_MODELS {
+        return Err(Error::TooManyModels(count));
+    }
+    let free = (0..problem.size()).filter(|&variable| problem.log_odds[variable].is_finite());
+    let order: Vec<usize> = problem.forced.iter().copied().chain(free).collect();
+    let (all, response) = (problem.least_squares.variables(), problem.least_squares.response());
+    let reordered = (!order.iter().copied().eq(0..all.size())).then(|| all.select(&order));
+    let space = Space {
+        job,
+        variables: reordered.as_ref().unwrap_or(all),
+        response: order.iter().map(|&variable| response[variable]).collect(),
+        log_odds: order.iter().map(|&variable| problem.log_odds[variable]).collect(),
+        growth: (0..problem.max_size)
+            .map(|size| if size < problem.forced.len() { 0.0 } else { problem.growth_log_odds(size) })
+            .collect(),
+        split: (count.log2() as usize).saturating_sub(14).min(problem.free).min(14),
+    };
+
+    // One task per choice among the first few variables. Waves of a fixed length bound the memory,
+    // and the order of the sums does not depend on the threads.
+    let tasks = 1u64 << space.split;
+    let mut whole = space.tally(0, None).ok_or(Error::Cancelled)?;
+    let mut done = 1;
+    while done < tasks {
+        let wave = done..(done + if done < 64 { 8 } else { 64 }).min(tasks);
+        done = wave.end;
+        let tally = |task| space.tally(task, Some(&whole.models));
+        let parts: Option<Vec<Tally>> = wave.into_par_iter().map(tally).collect();
+        parts.ok_or(Error::Cancelled)?.into_iter().for_each(|part| whole.merge(part));
+        job.control.report(done, tasks);
+    }
+
+    let mut sums = Sums::new(problem.size());
+    sums.merge(&whole.sums, |variable| order[variable]);
+    let mut models = whole.models.into_models(|variable| order[variable as usize] as u32);
+    models.log_total = whole.reference + sums.total.ln();
+    let diagnostics = Diagnostics { visited: whole.visited, ..Diagnostics::default() };
+    Ok(Outcome { models, sums: Some(sums), diagnostics })
+}
+
+/// The variables that can enter, forced ones first.
+struct Space<'a> {
+    job: &'a Job<'a>,
+    variables: &'a CrossProducts,
+    response: Vec<f64>,
+    log_odds: Vec<f64>,
+    growth: Vec<f64>,
+    /// The number of free variables that a task's number decides.
+    split: usize,
+}
+
+/// Sums over some of the models, with weights `exp(score − reference)`.
+struct Tally {
+    reference: f64,
+    sums: Sums,
+    models: Reservoir,
+    visited: u64,
+}
+
+impl Tally {
+    fn merge(&mut self, mut other: Self) {
+        let reference = self.reference.max(other.reference);
+        self.sums.scale((self.reference - reference).exp());
+        other.sums.scale((other.reference - reference).exp());
+        self.sums.merge(&other.sums, |variable| variable);
+        self.models.merge(other.models);
+        (self.reference, self.visited) = (reference, self.visited + other.visited);
+    }
+}
+
+impl Space<'_> {
+    /// `None` if cancelled.
+    fn tally(&self, task: u64, earlier: Option<&Reservoir>) -> Option<Tally> {
+        let depth = self.job.problem.max_size;
+        let width = depth.max(1).next_multiple_of(RowStack::LANES);
+        let mut models = Reservoir::new(self.job.sample_size, task);
+        earlier.inspect(|earlier| models.raise_floors_to(earlier));
+        let sums = Sums::new(self.response.len());
+        let walk = Walk {
+            space: self,
+            task,
+            width,
+            tally: Tally { reference: f64::MIN, sums, models, visited: 0 },
+            log_priors: vec![0.0; depth + 1],
+            weights: vec![0.0; depth + 1],
+            levels: Aligned::filled(0.0, (depth + 1) * 3 * width),
+            stopped: false,
+        };
+        Some(Arch::new().dispatch(walk)).filter(|_| !self.job.control.is_cancelled())
+    }
+}
+
+struct Walk<'a> {
+    space: &'a Space<'a>,
+    task: u64,
+    width: usize,
+    tally: Tally,
+    /// By depth: the model's prior, and the weight of its subtree so far.
+    log_priors: Vec<f64>,
+    weights: Vec<f64>,
+    /// By depth and position: the inverse's diagonal, then the subtree's sums of means and squares.
+    levels: Aligned<f64>,
+    stopped: bool,
+}
+
+impl WithSimd for Walk<'_> {
+    type Output = Tally;
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(mut self, simd: S) -> Tally {
+        let Space { job, variables, response, split, .. } = self.space;
+        let (forced, depth) = (job.problem.forced.len(), job.problem.max_size);
+        let diagonal = job.problem.least_squares.diagonal();
+        let mut stack = RowStack::new(variables, diagonal, Some(response), depth, self.width);
+        let task = self.task;
+        for variable in (0..forced + split).filter(|&v| v < forced || task >> (v - forced) & 1 == 1) {
+            let explained = variable >= forced && stack.variances()[variable] < COLLINEAR;
+            if explained || stack.members().len() == depth {
+                return self.tally;
+            }
+            self.admit(simd, &mut stack, variable);
+            stack.push(simd, variable);
+            self.extend(simd, &stack);
+        }
+        self.weigh(simd, &stack);
+        stack.walk(simd, forced + split..variables.size(), &mut self);
+        while !stack.members().is_empty() {
+            self.leave(simd, &stack);
+            stack.pop();
+        }
+        self.tally
+    }
+}
+
+impl Walk<'_> {
+    /// Brings the prior and the inverse's diagonal up to the last push.
+    #[inline(always)]
+    fn extend<S: Simd>(&mut self, simd: S, stack: &RowStack<'_>) {
+        let (parent, width) = (stack.members().len() - 1, self.width);
+        let variable = stack.members()[parent];
+        let own = self.space.log_odds[variable];
+        let step = if own.is_finite() { own + self.space.growth[parent] } else { 0.0 };
+        self.log_priors[parent + 1] = self.log_priors[parent] + step;
+
+        let precision = simd.splat_f64s(stack.factor_row(parent)[variable].powi(-2));
+        let direction = S::as_simd_f64s(&stack.table(parent)[variable * width..][..width]).0;
+        let (before, after) = self.levels[parent * 3 * width..].split_at_mut(3 * width);
+        let pairs = S::as_simd_f64s(before).0.iter().zip(S::as_mut_simd_f64s(after).0);
+        for (&entry, (&before, after)) in direction.iter().zip(pairs) {
+            *after = simd.mul_add_e_f64s(simd.mul_f64s(entry, precision), entry, before);
+        }
+    }
+
+    /// Starts the sums of a subtree with the model on the stack.
+    #[inline(always)]
+    fn weigh<S: Simd>(&mut self, simd: S, stack: &RowStack<'_>) {
+        let (job, size, width) = (self.space.job, stack.members().len(), self.width);
+        let response = self.space.response.len();
+        let scored =
+            Scored::new(&job.likelihood, size, stack.variances()[response], self.log_priors[size]);
+        if scored.score > self.tally.reference + 100.0 {
+            self.rescale(scored.score);
+        }
+        let relative = scored.score - self.tally.reference;
+        let weight = if relative > -600.0 { relative.exp() } else { 0.0 };
+        self.weights[size] = weight;
+        self.tally.sums.add_model(size, weight);
+        self.tally.models.offer(scored, scored.score, stack.members());
+        self.tally.visited += 1;
+        if self.tally.visited.is_multiple_of(1 << 14) {
+            self.stopped = job.control.is_cancelled();
+        }
+
+        let Moments { shrinkage, noise } =
+            Moments::new(&job.likelihood, job.problem.samples, size, scored.unexplained);
+        let to_mean = simd.splat_f64s(-weight * shrinkage.mean);
+        let to_square = simd.splat_f64s(weight * shrinkage.mean_square);
+        let noise = simd.splat_f64s(weight * noise);
+        let negated = S::as_simd_f64s(stack.table_row(response)).0;
+        let level = S::as_mut_simd_f64s(&mut self.levels[size * 3 * width..][..3 * width]).0;
+        let (inverse, sums) = level.split_at_mut(negated.len());
+        let (means, squares) = sums.split_at_mut(negated.len());
+        for ((&negated, &inverse), (mean, square)) in
+            negated.iter().zip(&*inverse).zip(means.iter_mut().zip(squares))
+        {
+            *mean = simd.mul_f64s(to_mean, negated);
+            let spread = simd.mul_f64s(noise, inverse);
+            *square = simd.mul_add_e_f64s(simd.mul_f64s(to_square, negated), negated, spread);
+        }
+    }
+
+    #[cold]
+    fn rescale(&mut self, reference: f64) {
+        let factor = (self.tally.reference - reference).exp();
+        self.tally.reference = reference;
+        self.tally.sums.scale(factor);
+        let levels = self.levels.chunks_mut(3 * self.width);
+        let sums = levels.flat_map(|level| &mut level[self.width..]).chain(&mut self.weights);
+        sums.for_each(|sum| *sum *= factor);
+    }
+}
+
+impl Visitor for Walk<'_> {
+    #[inline(always)]
+    fn admit<S: Simd>(&mut self, _: S, stack: &mut RowStack<'_>, variable: usize) -> bool {
+        let position = stack.members().len();
+        stack.table_row_mut(variable)[position] = 1.0;
+        !self.stopped
+    }
+
+    #[inline(always)]
+    fn enter<S: Simd>(&mut self, simd: S, stack: &RowStack<'_>) {
+        self.extend(simd, stack);
+        self.weigh(simd, stack);
+    }
+
+    #[inline(always)]
+    fn leave<S: Simd>(&mut self, simd: S, stack: &RowStack<'_>) {
+        let (parent, width) = (stack.members().len() - 1, self.width);
+        let (variable, weight) = (stack.members()[parent], self.weights[parent + 1]);
+        let (above, own) = self.levels[parent * 3 * width + width..].split_at_mut(3 * width);
+        let own = &own[..2 * width];
+        self.weights[parent] += weight;
+        self.tally.sums.inclusion[variable] += weight;
+        self.tally.sums.mean[variable] += own[parent];
+        self.tally.sums.square[variable] += own[width + parent];
+        for (&own, above) in S::as_simd_f64s(own).0.iter().zip(S::as_mut_simd_f64s(above).0) {
+            *above = simd.add_f64s(*above, own);
+        }
+    }
+}
