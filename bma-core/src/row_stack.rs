@@ -117,10 +117,9 @@ impl<'a> RowStack<'a> {
         if self.members.len() + 1 == self.depth { self.variables.size() } else { variable + 1 }
     }
 
-    /// Pushes a variable later than all members, leaving the table for the caller to work out from
-    /// [`Self::factor_row`] and the table before.
+    /// Extends the factor and the variances.
     #[inline(always)]
-    pub fn push_without_table(&mut self, variable: usize) {
+    fn push_factor_row(&mut self, variable: usize) {
         let (depth, rows, later) = (self.members.len(), self.rows, self.first_to_update(variable));
         let (earlier, row) = self.factor[..(depth + 1) * rows].split_at_mut(depth * rows);
         let (before, after) = self.variances[depth * rows..][..2 * rows].split_at_mut(rows);
@@ -160,7 +159,7 @@ impl<'a> RowStack<'a> {
     pub fn push<S: Simd>(&mut self, simd: S, variable: usize) {
         let (depth, size) = (self.members.len(), self.rows * self.width);
         let later = self.first_to_update(variable);
-        self.push_without_table(variable);
+        self.push_factor_row(variable);
         let factor = &self.factor[depth * self.rows..][..self.rows];
         let (before, after) = self.tables[depth * size..][..2 * size].split_at_mut(size);
         let (before, after) = (S::as_simd_f64s(before).0, S::as_mut_simd_f64s(after).0);

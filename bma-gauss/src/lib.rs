@@ -1,1 +1,13 @@
-//! BMALR: exact edge probabilities under the Gaussian-Wishart score.
+#![doc = include_str!("../README.md")]
+
+mod bmalr;
+mod density;
+mod error;
+mod lanes;
+mod weigh;
+
+pub use bma_core::{Control, Progress};
+pub use bmalr::{Bmalr, ParentSet, Parents, Score, Target};
+pub use density::{GaussianWishart, Hyperparameters, simplified_log_density};
+pub use error::Error;
+pub use faer;
