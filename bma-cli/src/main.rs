@@ -1,3 +1,99 @@
-//! The `bma` command.
+//! The `bma` command: arguments, progress, signals and MPI around the library's calls.
 
-fn main() {}
+mod assess;
+mod cluster;
+mod combine;
+mod infer;
+mod input;
+mod method;
+mod output;
+mod plot;
+mod reduce;
+mod regress;
+mod simulate;
+mod watch;
+
+use std::num::NonZeroUsize;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+type Failure = Box<dyn std::error::Error + Send + Sync>;
+type Result<T = ()> = std::result::Result<T, Failure>;
+
+/// Gene regulatory networks by Bayesian model averaging.
+///
+/// Results go to standard output or to -o, and everything else to standard error. A file name of
+/// "-" is standard input.
+#[derive(Parser)]
+#[command(name = "bma", version, allow_negative_numbers = true)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+    /// Threads to use [default: all cores]
+    #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=4096))]
+    threads: Option<u16>,
+    /// Print only results and errors
+    #[arg(short, long, global = true)]
+    quiet: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Infer a network from expression data
+    Infer(Box<infer::Arguments>),
+    /// Remove the edges that a more probable path explains
+    Reduce(reduce::Arguments),
+    /// Average the linear regressions of one column of a table on subsets of the others
+    Regress(regress::Arguments),
+    /// Judge a network against known edges
+    Assess(assess::Arguments),
+    /// Combine networks, from any tool, by mean rank
+    Combine(combine::Arguments),
+    /// Draw a network, its accuracy or a regression, as SVG or PNG
+    #[command(subcommand)]
+    Plot(plot::Arguments),
+    /// Simulate expression data from a known network
+    Simulate(simulate::Arguments),
+}
+
+fn run(arguments: Arguments, cluster: Option<&cluster::Cluster>) -> Result {
+    let cores = || std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
+    let shared = cluster.map(|cluster| (cores() / cluster.ranks_on_this_machine()).max(1));
+    let threads = arguments.threads.map(usize::from).or(shared);
+    rayon::ThreadPoolBuilder::new().num_threads(threads.unwrap_or(0)).build_global()?;
+    watch::start(arguments.quiet || cluster.is_some_and(|cluster| !cluster.is_leader()))?;
+    match arguments.command {
+        Command::Infer(arguments) => infer::run(&arguments, cluster),
+        Command::Reduce(arguments) => reduce::run(&arguments),
+        Command::Regress(arguments) => regress::run(&arguments),
+        Command::Assess(arguments) => assess::run(&arguments),
+        Command::Combine(arguments) => combine::run(&arguments),
+        Command::Plot(arguments) => plot::run(&arguments),
+        Command::Simulate(arguments) => simulate::run(&arguments),
+    }
+}
+
+fn main() -> ExitCode {
+    let arguments = Arguments::parse();
+    let wanted = matches!(&arguments.command, Command::Infer(infer) if !infer.no_mpi);
+    let (cluster, outcome) =
+        match wanted.then(cluster::Cluster::join).transpose().map(Option::flatten) {
+            Ok(cluster) => {
+                let outcome = run(arguments, cluster.as_ref());
+                (cluster, outcome)
+            }
+            Err(error) => (None, Err(error)),
+        };
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(_) if watch::is_interrupted() => watch::exit_interrupted(),
+        Err(error) => {
+            match cluster {
+                Some(cluster) => cluster.abort(&error),
+                None => watch::complain(format_args!("error: {error}")),
+            }
+            ExitCode::FAILURE
+        }
+    }
+}

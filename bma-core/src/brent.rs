@@ -47,7 +47,8 @@ pub fn maximize(
         let larger_side = if 2.0 * best.at < low + high { high - best.at } else { low - best.at };
         if vertex.abs() < earlier_step.abs() / 2.0 && (low..high).contains(&(best.at + vertex)) {
             let crowded = (best.at + vertex - low).min(high - best.at - vertex) < 2.0 * least;
-            (earlier_step, step) = (step, if crowded { least.copysign(larger_side) } else { vertex });
+            (earlier_step, step) =
+                (step, if crowded { least.copysign(larger_side) } else { vertex });
         } else {
             (earlier_step, step) = (larger_side, GOLDEN * larger_side);
         }

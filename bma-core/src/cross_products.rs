@@ -32,7 +32,8 @@ pub struct Row {
 }
 
 impl Row {
-    fn new(values: &[f64]) -> Self {
+    /// From products of variables of length 1.
+    pub fn new(values: &[f64]) -> Self {
         let single = Aligned::padded(values, 0.0);
         let remainder = (values.iter().zip(&*single))
             .map(|(&value, &single)| {
@@ -74,6 +75,12 @@ pub struct RowRef<'a>(Holder<'a>);
 enum Holder<'a> {
     Stored(&'a Row),
     Computed(Arc<Row>),
+}
+
+impl<'a> From<&'a Row> for RowRef<'a> {
+    fn from(row: &'a Row) -> Self {
+        Self(Holder::Stored(row))
+    }
 }
 
 impl Deref for RowRef<'_> {

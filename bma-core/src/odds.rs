@@ -3,7 +3,7 @@
 use pulp::{Arch, Simd};
 
 use crate::scan::{Group, ROUNDING, Sink, Step, Store};
-use crate::scan::{group_at, group_mut, push_marked};
+use crate::scan::{group_at, group_mut, insert_sorted, push_marked};
 use crate::simd::{Aligned, PADDING};
 use crate::{LeastSquares, PowerLaw, Scan, Subset};
 
@@ -18,6 +18,8 @@ pub struct OddsRule {
     law: Option<PowerLaw>,
     prior: Aligned<f32>,
     saved: Vec<f32>,
+    /// A private variable that may be added, which the scan cannot follow.
+    private: Option<usize>,
     spare: Scan,
 }
 
@@ -27,7 +29,9 @@ impl OddsRule {
     pub fn new(problem: LeastSquares<'_>, law: Option<PowerLaw>, prior_log_odds: &[f64]) -> Self {
         let mut prior = Aligned::padded(prior_log_odds, BARRED);
         prior.iter_mut().filter(|value| value.is_infinite()).for_each(|value| *value = BARRED);
-        Self { law, prior, saved: Vec::new(), spare: Scan::new(problem) }
+        let private = problem.private.map(|(variable, _)| variable);
+        let private = private.filter(|&v| std::mem::replace(&mut prior[v], BARRED) != BARRED);
+        Self { law, prior, private, saved: Vec::new(), spare: Scan::new(problem) }
     }
 }
 
@@ -139,8 +143,7 @@ impl<'a> Odds<'a> {
             // A member's entries are not kept up, so the one that leaves starts afresh.
             self.scan.set(variable, self.fit.member_residual(position));
             self.fit.remove_singled_out(position);
-            let at = self.doubtful.partition_point(|&other| (other as usize) < variable);
-            self.doubtful.insert(at, variable as u32);
+            insert_sorted(&mut self.doubtful, variable);
         }
         // Scanning afresh costs k passes and leaves an error of about this trace.
         if self.scan.drift.typical > 32.0 * (1.0 + self.fit.inverse_trace()) {
@@ -189,6 +192,12 @@ impl<'a> Odds<'a> {
         });
         for (&member, &prior) in self.fit.members().iter().zip(&rule.saved) {
             rule.prior[member] = prior;
+        }
+        if let Some(private) = rule.private
+            && size_log_odds.is_finite()
+            && !self.fit.members().contains(&private)
+        {
+            insert_sorted(&mut self.doubtful, private);
         }
     }
 }
@@ -276,4 +285,3 @@ impl Sink for Evaluate<'_> {
         push_marked(simd, group, marks, self.doubtful);
     }
 }
-

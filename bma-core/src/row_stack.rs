@@ -146,7 +146,8 @@ impl<'a> RowStack<'a> {
                 }
             }
         }
-        for ((entry, before), after) in row.iter_mut().zip(&before[later..]).zip(&mut after[later..])
+        for ((entry, before), after) in
+            row.iter_mut().zip(&before[later..]).zip(&mut after[later..])
         {
             *entry *= inverse;
             *after = before - *entry * *entry;
@@ -167,7 +168,8 @@ impl<'a> RowStack<'a> {
         let (pivot, inverse) = (&before[variable * width..][..width], -1.0 / factor[variable]);
         for (row, entry) in factor.iter().enumerate().skip(later) {
             let multiple = simd.splat_f64s(entry * inverse);
-            let (before, after) = (&before[row * width..][..width], &mut after[row * width..][..width]);
+            let (before, after) =
+                (&before[row * width..][..width], &mut after[row * width..][..width]);
             for i in 0..width {
                 after[i] = simd.mul_add_e_f64s(multiple, pivot[i], before[i]);
             }

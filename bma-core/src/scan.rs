@@ -45,7 +45,7 @@ pub(crate) struct Drift {
 /// The residual variance and residual covariance with the response of every candidate.
 ///
 /// It belongs to one [`Subset`], and costs k + 2 multiply-adds per candidate to follow a change.
-/// The entries of the subset's own members mean nothing.
+/// The entries of the subset's own members, and of a private variable, mean nothing.
 #[derive(Debug)]
 pub struct Scan {
     pub(crate) variance: Aligned<f32>,
@@ -141,8 +141,9 @@ impl<'a> Step<'a> {
         let mut drift = parent.drift;
         if sign != 0.0 {
             let weights = &fit.direction.weights;
-            let (sum, squares) =
-                weights.iter().fold((0.0, 0.0), |(sum, squares), u| (sum + u.abs(), squares + u * u));
+            let (sum, squares) = weights
+                .iter()
+                .fold((0.0, 0.0), |(sum, squares), u| (sum + u.abs(), squares + u * u));
             // Rounding the row, the weight and each partial sum; |w| is at most √diagonal.
             let error = (weights.len() + 3) as f64 * ROUNDING * sum;
             let (reach, own) = (fit.problem.diagonal, 3.0 * ROUNDING * fit.problem.diagonal);
@@ -202,6 +203,13 @@ impl<K: Sink> WithSimd for Pass<'_, K> {
             }
             sink.take(simd, group, variance, covariance);
         }
+    }
+}
+
+/// Adds a candidate to an ascending list, unless it is there.
+pub(crate) fn insert_sorted(list: &mut Vec<u32>, candidate: usize) {
+    if let Err(at) = list.binary_search(&(candidate as u32)) {
+        list.insert(at, candidate as u32);
     }
 }
 

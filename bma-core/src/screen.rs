@@ -2,7 +2,7 @@
 
 use pulp::Simd;
 
-use crate::scan::{Group, ROUNDING, Sink, Step, group_at, push_marked};
+use crate::scan::{Group, ROUNDING, Sink, Step, group_at, insert_sorted, push_marked};
 use crate::simd::Aligned;
 use crate::{Scan, Subset};
 
@@ -50,6 +50,7 @@ impl Threshold {
             let (base, slope, margin) = (base as f32, slope as f32, (margin + 1e-30) as f32);
             step.run(Screen { merit: &self.merit, base, slope, margin, found });
             found.truncate(found.partition_point(|&candidate| (candidate as usize) < self.size));
+            fit.problem.private.inspect(|&(private, _)| insert_sorted(found, private));
         } else {
             found.extend(0..self.size as u32);
         }

@@ -1,52 +1,10 @@
 //! The least-squares fit of one subset of the variables, in double precision.
 
 use crate::cholesky::dot;
-use crate::{Cholesky, CrossProducts, RowRef};
+use crate::{Cholesky, LeastSquares, RowRef};
 
 /// A variable with less residual variance than this is explained by the model, and cannot join it.
 pub const COLLINEAR: f64 = 1e-9;
-
-/// A regression of a response of length 1 on standardised variables, as cross-products.
-#[derive(Clone, Copy, Debug)]
-pub struct LeastSquares<'a> {
-    pub(crate) variables: &'a CrossProducts,
-    pub(crate) response: &'a [f64],
-    pub(crate) diagonal: f64,
-}
-
-impl<'a> LeastSquares<'a> {
-    /// From `XᵀX` and `Xᵀy`. Panics if their sizes differ.
-    pub fn new(variables: &'a CrossProducts, response: &'a [f64]) -> Self {
-        assert_eq!(variables.size(), response.len(), "one product per variable");
-        Self { variables, response, diagonal: 1.0 }
-    }
-
-    /// Adds a non-negative ridge to the unit diagonal of `XᵀX`.
-    #[must_use]
-    pub fn with_ridge(self, ridge: f64) -> Self {
-        Self { diagonal: 1.0 + ridge, ..self }
-    }
-
-    /// The number of variables.
-    pub fn size(&self) -> usize {
-        self.response.len()
-    }
-
-    /// `XᵀX`, without the ridge.
-    pub fn variables(&self) -> &'a CrossProducts {
-        self.variables
-    }
-
-    /// `Xᵀy`.
-    pub fn response(&self) -> &'a [f64] {
-        self.response
-    }
-
-    /// The diagonal of `XᵀX`, with the ridge.
-    pub fn diagonal(&self) -> f64 {
-        self.diagonal
-    }
-}
 
 /// What is left of a variable once other variables have been regressed out.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -167,7 +125,12 @@ impl<'a> Subset<'a> {
     #[inline]
     pub fn residual(&mut self, variable: usize) -> Residual {
         self.scratch.clear();
-        self.scratch.extend(self.rows.iter().map(|row| row.get(variable)));
+        match self.problem.private {
+            Some((private, row)) if private == variable => {
+                self.scratch.extend(self.members.iter().map(|&member| row.get(member)));
+            }
+            _ => self.scratch.extend(self.rows.iter().map(|row| row.get(variable))),
+        }
         self.factor.solve_lower(&mut self.scratch);
         Residual {
             variance: self.problem.diagonal - dot(&self.scratch, &self.scratch),
@@ -199,7 +162,10 @@ impl<'a> Subset<'a> {
 
         self.factor.append_solved(&self.scratch, length);
         self.members.push(variable);
-        self.rows.push(self.problem.variables.row(variable));
+        self.rows.push(match self.problem.private {
+            Some((private, row)) if private == variable => row.into(),
+            _ => self.problem.variables.row(variable),
+        });
         self.projection.push(response);
         self.coefficients.push(0.0);
         self.inverse_diagonal.push(0.0);

@@ -70,14 +70,15 @@ pub struct Parents {
 /// | setting | default | range |
 /// |---|---|---|
 /// | [`max_fan_in`](Self::max_fan_in) | 2 | at least 1 |
-/// | [`sample_size`](Self::sample_size) | 50 | above 0, up to 10⁸ |
+/// | [`effective_samples`](Self::effective_samples) | 50 | above 0, up to 10⁸ |
 /// | [`score`](Self::score) | simplified | |
 /// | [`best_sets`](Self::best_sets) | 0 | any |
 /// | [`allow_long_run`](Self::allow_long_run) | no | |
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Bmalr {
     pub(crate) max_fan_in: usize,
-    pub(crate) sample_size: f64,
+    pub(crate) effective_samples: f64,
+    all_samples: bool,
     pub(crate) score: Score,
     pub(crate) best_sets: usize,
     allow_long_run: bool,
@@ -86,7 +87,14 @@ pub struct Bmalr {
 impl Default for Bmalr {
     fn default() -> Self {
         let score = Score::Simplified;
-        Self { max_fan_in: 2, sample_size: 50.0, score, best_sets: 0, allow_long_run: false }
+        Self {
+            max_fan_in: 2,
+            effective_samples: 50.0,
+            all_samples: false,
+            score,
+            best_sets: 0,
+            allow_long_run: false,
+        }
     }
 }
 
@@ -108,8 +116,21 @@ impl Bmalr {
     /// Sets M, the number of samples that the correlations count for. A whole number is several
     /// times faster than a fraction.
     #[must_use]
-    pub fn sample_size(self, sample_size: f64) -> Self {
-        Self { sample_size, ..self }
+    pub fn effective_samples(self, effective_samples: f64) -> Self {
+        Self { effective_samples, all_samples: false, ..self }
+    }
+
+    /// Sets M to the number of samples that the data have. Correlations alone do not tell it: give
+    /// it with [`Self::for_samples`].
+    #[must_use]
+    pub fn all_samples(self) -> Self {
+        Self { all_samples: true, ..self }
+    }
+
+    /// These settings for data with this many samples.
+    #[must_use]
+    pub fn for_samples(&self, samples: usize) -> Self {
+        if self.all_samples { self.clone().effective_samples(samples as f64) } else { self.clone() }
     }
 
     /// Sets the score.
@@ -132,8 +153,12 @@ impl Bmalr {
 
     /// Checks the settings, and that a run of this size would not take days.
     pub fn check(&self, candidates: usize, targets: usize) -> Result<(), Error> {
-        check_sample_size(self.sample_size)?;
-        check_range("the max fan-in", self.max_fan_in as f64, (self.max_fan_in >= 1, "at least 1"))?;
+        check_sample_size(self.effective_samples)?;
+        check_range(
+            "the max fan-in",
+            self.max_fan_in as f64,
+            (self.max_fan_in >= 1, "at least 1"),
+        )?;
         let sets = subset_count(candidates, self.max_fan_in);
         if sets * targets as f64 > if self.allow_long_run { 1e19 } else { MOST_WORK } {
             return Err(Error::TooMuchWork { sets, targets });
@@ -148,7 +173,9 @@ impl Bmalr {
         let lengths: Vec<f64> = (0..data.ncols())
             .map(|column| Scale::standardize(columns.col_as_slice_mut(column)).length())
             .collect();
-        let mut all = self.among(&CrossProducts::new(columns), |variable| lengths[variable] > 0.0)?;
+        let mut all = self
+            .for_samples(data.nrows())
+            .among(&CrossProducts::new(columns), |variable| lengths[variable] > 0.0)?;
         for (parents, target) in all.iter_mut().zip(&lengths) {
             for (effect, parent) in parents.effects.iter_mut().zip(&lengths) {
                 *effect *= if *parent > 0.0 { target / parent } else { 0.0 };
@@ -176,11 +203,14 @@ impl Bmalr {
         self.check(variables.size(), variables.size())?;
         let inputs = (0..variables.size()).map(|target| {
             let allowed = |parent| parent != target && varies(parent) && varies(target);
-            let prior = (0..variables.size()).map(|j| if allowed(j) { 0.0 } else { f64::NEG_INFINITY });
+            let prior =
+                (0..variables.size()).map(|j| if allowed(j) { 0.0 } else { f64::NEG_INFINITY });
             (variables.row(target).tail(0).collect(), prior.collect())
         });
         let inputs: Vec<(Vec<f64>, Vec<f64>)> = inputs.collect();
-        let targets = inputs.iter().map(|(correlations, prior_log_odds)| Target { correlations, prior_log_odds });
+        let targets = inputs
+            .iter()
+            .map(|(correlations, prior_log_odds)| Target { correlations, prior_log_odds });
         self.run(variables, &targets.collect::<Vec<_>>(), Control::new())
     }
 
@@ -194,14 +224,22 @@ impl Bmalr {
         control: Control<'_>,
     ) -> Result<Vec<Parents>, Error> {
         self.check(candidates.size(), targets.len())?;
+        if self.all_samples {
+            return Err(Error::UnknownSamples);
+        }
         for target in targets {
             check_length("correlations", target.correlations.len(), candidates.size())?;
             check_length("prior log-odds", target.prior_log_odds.len(), candidates.size())?;
             for (&correlation, &prior) in target.correlations.iter().zip(target.prior_log_odds) {
-                check_range("a correlation", correlation, (correlation.abs() < 1.001, "in [−1, 1]"))?;
+                check_range(
+                    "a correlation",
+                    correlation,
+                    (correlation.abs() < 1.001, "in [−1, 1]"),
+                )?;
                 check_range("a prior", prior, (!prior.is_nan(), "a number"))?;
             }
-            let forced = target.prior_log_odds.iter().filter(|&&odds| odds == f64::INFINITY).count();
+            let forced =
+                target.prior_log_odds.iter().filter(|&&odds| odds == f64::INFINITY).count();
             if forced > self.max_fan_in {
                 return Err(Error::TooManyForced { forced, max_fan_in: self.max_fan_in });
             }
@@ -222,7 +260,8 @@ impl Bmalr {
         targets: &[Target<'_>],
         control: Control<'_>,
     ) -> Result<Vec<Parents>, Error> {
-        let lanes: Vec<Lane<'_>> = targets.iter().map(|&target| Lane { target, without: None }).collect();
+        let lanes: Vec<Lane<'_>> =
+            targets.iter().map(|&target| Lane { target, without: None }).collect();
         let mut weighed = weigh_lanes(self, candidates, &lanes, control)?;
         // The complement of a probability this near 1 is lost to rounding: weigh it on its own.
         let mut sure = Vec::new();

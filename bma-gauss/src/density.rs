@@ -19,7 +19,8 @@ fn log_determinant(
         if variable >= size || set[..position].contains(&variable) {
             return Err(Error::Variable(variable));
         }
-        let column: Vec<f64> = set[..position].iter().map(|&other| entry(other, variable)).collect();
+        let column: Vec<f64> =
+            set[..position].iter().map(|&other| entry(other, variable)).collect();
         factor.append(&column, entry(variable, variable))?;
     }
     Ok(factor.log_determinant())
@@ -42,7 +43,8 @@ pub fn simplified_log_density(
 /// of freedom, before and after M samples.
 pub(crate) fn log_constant(size: usize, freedom: f64, samples: f64) -> f64 {
     let gammas = (0..size).map(|i| {
-        libm::lgamma((freedom + samples - i as f64) / 2.0) - libm::lgamma((freedom - i as f64) / 2.0)
+        libm::lgamma((freedom + samples - i as f64) / 2.0)
+            - libm::lgamma((freedom - i as f64) / 2.0)
     });
     gammas.sum::<f64>() - samples * size as f64 / 2.0 * PI.ln()
 }
@@ -97,8 +99,9 @@ impl GaussianWishart {
         let scales: Vec<Scale> =
             (0..size).map(|j| Scale::standardize(standardized.col_as_slice_mut(j))).collect();
         let correlation = products(standardized.as_ref(), standardized.as_ref());
-        let covariance =
-            |i: usize, j: usize| correlation[(i, j)] * scales[i].length() * scales[j].length() / rows;
+        let covariance = |i: usize, j: usize| {
+            correlation[(i, j)] * scales[i].length() * scales[j].length() / rows
+        };
 
         let mean_weight = prior.mean_weight.unwrap_or(samples);
         let valid = mean_weight > 0.0 && mean_weight.is_finite();
@@ -108,9 +111,11 @@ impl GaussianWishart {
         check_range("the degrees of freedom", freedom, (valid, "above the variables less 1"))?;
         let mean = prior.mean.unwrap_or_else(|| scales.iter().map(Scale::mean).collect());
         check_length("prior means", mean.len(), size)?;
-        check_entries(("prior mean", "finite"), MatRef::from_row_major_slice(&mean, 1, size), |_, _, v| {
-            v.is_finite()
-        })?;
+        check_entries(
+            ("prior mean", "finite"),
+            MatRef::from_row_major_slice(&mean, 1, size),
+            |_, _, v| v.is_finite(),
+        )?;
         let diagonal = |i, j| if i == j { covariance(i, i) } else { 0.0 };
         let prior_scale = prior.scale.unwrap_or_else(|| Mat::from_fn(size, size, diagonal));
         check_length("rows of the scale matrix", prior_scale.nrows(), size)?;

@@ -15,7 +15,9 @@ pub enum Error {
         value: f64,
     },
     /// An entry of a matrix is not what it must be.
-    #[error("entry ({row}, {column}) of the {matrix}, counted from 0, is {value}: it must be {range}")]
+    #[error(
+        "entry ({row}, {column}) of the {matrix}, counted from 0, is {value}: it must be {range}"
+    )]
     Entry {
         /// The matrix.
         matrix: &'static str,
@@ -52,6 +54,9 @@ pub enum Error {
         /// The max fan-in.
         max_fan_in: usize,
     },
+    /// M is to be the number of samples, which was not given.
+    #[error("correlations do not tell the number of samples: give it as the effective sample size")]
+    UnknownSamples,
     /// The run would take days.
     #[error(
         "{sets:.2e} parent sets for each of {targets} targets would take days: lower the max \

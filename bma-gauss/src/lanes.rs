@@ -54,7 +54,8 @@ impl<'a> Block<'a> {
         // The kernel takes two vectors at a time.
         let half = lanes.len() <= 8 && bma_core::instruction_set() != "avx512";
         let width = if half { 8 } else { Bmalr::BLOCK };
-        let (mut odds, mut forced) = (Aligned::filled(0.0, size * width), Aligned::filled(0.0, size * width));
+        let (mut odds, mut forced) =
+            (Aligned::filled(0.0, size * width), Aligned::filled(0.0, size * width));
         let mut forced_counts = vec![0.0; width];
         // A set's prior odds stay within 10^±100, which the sums can hold.
         let reach = 230.0 / fan_in.max(1) as f64;
@@ -70,26 +71,39 @@ impl<'a> Block<'a> {
             }
         }
         let forced = forced_counts.iter().any(|&count| count > 0.0).then_some(forced);
-        let least = Aligned::filled(1.0 / settings.sample_size, width);
+        let least = Aligned::filled(1.0 / settings.effective_samples, width);
         let size_factors = Aligned::filled(1.0, (fan_in + 1) * width);
-        Self { settings, candidates, control, lanes, width, fan_in, odds, forced, forced_counts, least, size_factors }
+        Self {
+            settings,
+            candidates,
+            control,
+            lanes,
+            width,
+            fan_in,
+            odds,
+            forced,
+            forced_counts,
+            least,
+            size_factors,
+        }
     }
 
     /// The residual variance of a target with no parents.
     pub(crate) fn diagonal(&self) -> f64 {
-        1.0 + 1.0 / self.settings.sample_size
+        1.0 + 1.0 / self.settings.effective_samples
     }
 
     pub(crate) fn exponent(&self, size: usize) -> f64 {
-        (size as f64 + 1.0 + self.settings.sample_size) / 2.0
+        (size as f64 + 1.0 + self.settings.effective_samples) / 2.0
     }
 
     fn set_size_factors(&mut self) {
-        let samples = self.settings.sample_size;
+        let samples = self.settings.effective_samples;
         let constant = |size: usize| match self.settings.score {
             Score::Simplified => 0.0,
             Score::Full => {
-                log_constant(size + 1, size as f64 + 1.0, samples) - log_constant(size, size as f64, samples)
+                log_constant(size + 1, size as f64 + 1.0, samples)
+                    - log_constant(size, size as f64, samples)
             }
         };
         for (size, factors) in self.size_factors.chunks_mut(self.width).enumerate() {
@@ -105,7 +119,8 @@ impl<'a> Block<'a> {
         let size = self.candidates.size();
         let all = subset_count(size, self.fan_in);
         let parts = (all / 20_000.0).clamp(1.0, 16.0).floor();
-        let share_of = |first: usize| (parts * (1.0 - subset_count(size - first, self.fan_in) / all)) as usize;
+        let share_of =
+            |first: usize| (parts * (1.0 - subset_count(size - first, self.fan_in) / all)) as usize;
         let mut starts: Vec<usize> = (0..size).collect();
         starts.dedup_by_key(|first| share_of(*first));
         starts.push(size);
@@ -113,7 +128,8 @@ impl<'a> Block<'a> {
     }
 
     fn walk_all(&self, find_least: bool) -> Result<Sums, Error> {
-        let parts: Vec<Sums> = self.shares().into_par_iter().map(|first| walk(self, first, find_least)).collect();
+        let parts: Vec<Sums> =
+            self.shares().into_par_iter().map(|first| walk(self, first, find_least)).collect();
         if self.control.is_cancelled() {
             return Err(Error::Cancelled);
         }
@@ -129,7 +145,7 @@ pub(crate) fn weigh_lanes(
     control: Control<'_>,
 ) -> Result<Vec<(f64, Parents)>, Error> {
     let mut block = Block::new(settings, candidates, lanes, control);
-    if settings.sample_size > UNSCALED {
+    if settings.effective_samples > UNSCALED {
         block.least = block.walk_all(true)?.least;
     }
     block.set_size_factors();
@@ -146,7 +162,8 @@ pub(crate) fn weigh_lanes(
             table.iter().skip(lane).step_by(block.width).map(|sum| sum / total).collect()
         };
         let (mut probabilities, mut log_odds) = (column(&sums.inclusion), Vec::new());
-        for (probability, &prior) in probabilities.iter_mut().zip(lanes[lane].target.prior_log_odds) {
+        for (probability, &prior) in probabilities.iter_mut().zip(lanes[lane].target.prior_log_odds)
+        {
             *probability = if prior == f64::INFINITY { 1.0 } else { probability.min(1.0) };
             log_odds.push(bma_core::log_odds(*probability).clamp(f64::MIN, f64::MAX));
         }

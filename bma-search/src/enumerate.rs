@@ -4,6 +4,8 @@
 //! variable's row becomes its direction in the model and the response's row minus the coefficients.
 //! Sums are kept by position, and handed to a variable once per subtree, not once per model.
 
+use std::cell::OnceCell;
+
 use bma_core::{Aligned, COLLINEAR, CrossProducts, RowStack, Visitor};
 use pulp::{Arch, Simd, WithSimd};
 use rayon::prelude::*;
@@ -24,15 +26,22 @@ pub(crate) fn run(job: &Job<'_>) -> Result<Outcome, Error> {
     }
     let free = (0..problem.size()).filter(|&variable| problem.log_odds[variable].is_finite());
     let order: Vec<usize> = problem.forced.iter().copied().chain(free).collect();
-    let (all, response) = (problem.least_squares.variables(), problem.least_squares.response());
-    let reordered = (!order.iter().copied().eq(0..all.size())).then(|| all.select(&order));
+    let (least_squares, reordered) = (problem.least_squares, OnceCell::new());
+    let as_given =
+        least_squares.shared_variables().filter(|all| order.iter().copied().eq(0..all.size()));
+    let response = least_squares.response();
     let space = Space {
         job,
-        variables: reordered.as_ref().unwrap_or(all),
+        variables: as_given
+            .unwrap_or_else(|| reordered.get_or_init(|| least_squares.select(&order))),
         response: order.iter().map(|&variable| response[variable]).collect(),
         log_odds: order.iter().map(|&variable| problem.log_odds[variable]).collect(),
         growth: (0..problem.max_size)
-            .map(|size| if size < problem.forced.len() { 0.0 } else { problem.growth_log_odds(size) })
+            .map(
+                |size| {
+                    if size < problem.forced.len() { 0.0 } else { problem.growth_log_odds(size) }
+                },
+            )
             .collect(),
         split: (count.log2() as usize).saturating_sub(14).min(problem.free).min(14),
     };
@@ -134,7 +143,8 @@ impl WithSimd for Walk<'_> {
         let diagonal = job.problem.least_squares.diagonal();
         let mut stack = RowStack::new(variables, diagonal, Some(response), depth, self.width);
         let task = self.task;
-        for variable in (0..forced + split).filter(|&v| v < forced || task >> (v - forced) & 1 == 1) {
+        for variable in (0..forced + split).filter(|&v| v < forced || task >> (v - forced) & 1 == 1)
+        {
             let explained = variable >= forced && stack.variances()[variable] < COLLINEAR;
             if explained || stack.members().len() == depth {
                 return self.tally;

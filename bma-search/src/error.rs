@@ -74,6 +74,10 @@ pub(crate) fn require(
     if valid { Ok(()) } else { Err(Error::Setting { name, range, value }) }
 }
 
-pub(crate) fn require_length(what: &'static str, expected: usize, found: usize) -> Result<(), Error> {
+pub(crate) fn require_length(
+    what: &'static str,
+    expected: usize,
+    found: usize,
+) -> Result<(), Error> {
     if expected == found { Ok(()) } else { Err(Error::Length { what, expected, found }) }
 }

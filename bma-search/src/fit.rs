@@ -116,7 +116,8 @@ impl Fit {
         require_length("columns", self.names.len(), rows.ncols())?;
         require(level > 0.0 && level < 1.0, "the level", "between 0 and 1", level)?;
         for (row, values) in rows.row_iter().enumerate() {
-            if let Some((&value, name)) = values.iter().zip(&self.names).find(|v| !is_usable(*v.0)) {
+            if let Some((&value, name)) = values.iter().zip(&self.names).find(|v| !is_usable(*v.0))
+            {
                 return Err(Error::Value { variable: name.clone(), row, value });
             }
         }
@@ -145,7 +146,9 @@ impl Fit {
                 let (steps, worst) = (diagnostics.visited, errors.fold(0.0, |a, &b| b.max(a)));
                 format!("sampled {steps} steps; largest standard error {worst:.4}")
             }
-            Engine::Window(_) => format!("kept {} models in the window", self.posterior.models().len()),
+            Engine::Window(_) => {
+                format!("kept {} models in the window", self.posterior.models().len())
+            }
             _ => format!("enumerated {} models", diagnostics.visited),
         };
         line.extend(diagnostics.g.map(|g| format!("; g = {}", (g * 1e3).round() / 1e3)));
@@ -171,15 +174,18 @@ impl fmt::Display for Fit {
         writeln!(f, "{}\n", self.summary())?;
         writeln!(f, "{:width$}  inclusion        mean          sd  P(> 0 | in)", "variable")?;
         for estimate in self.estimates() {
-            let Estimate { name, inclusion_probability: p, positive_probability: sign, .. } = &estimate;
+            let Estimate { name, inclusion_probability: p, positive_probability: sign, .. } =
+                &estimate;
             let (mean, deviation) = (short(estimate.mean), short(estimate.standard_deviation));
             writeln!(f, "{name:width$}  {p:9.3}  {mean:>10}  {deviation:>10}  {sign:11.3}")?;
         }
         writeln!(f, "{:width$}  {:9}  {:>10}\n", "intercept", "", short(self.intercept()))?;
         write!(f, "probability     R²  best models")?;
         for model in self.posterior.models().take(5) {
-            let names: Vec<&str> = model.variables.iter().map(|&v| &*self.names[v as usize]).collect();
-            let names = if names.is_empty() { "(intercept only)".into() } else { names.join(" + ") };
+            let names: Vec<&str> =
+                model.variables.iter().map(|&v| &*self.names[v as usize]).collect();
+            let names =
+                if names.is_empty() { "(intercept only)".into() } else { names.join(" + ") };
             write!(f, "\n{:11.4}  {:5.3}  {names}", model.probability, model.r_squared)?;
         }
         Ok(())

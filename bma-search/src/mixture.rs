@@ -102,7 +102,8 @@ impl Mixture {
     pub(crate) fn positive(&self, variables: usize) -> Vec<Option<f64>> {
         let mut sums = vec![(0.0, 0.0); variables];
         for component in &self.components {
-            for (&variable, &(estimate, form)) in component.variables.iter().zip(&component.coefficients)
+            for (&variable, &(estimate, form)) in
+                component.variables.iter().zip(&component.coefficients)
             {
                 let (mean, variance) = self.moments(component, estimate, form);
                 let positive = student_t_cdf(mean / self.scale(variance), self.samples - 1.0);
@@ -121,7 +122,8 @@ impl Mixture {
             values.extend(component.variables.iter().map(|&variable| row[variable]));
             let estimate = values.iter().zip(&component.coefficients).map(|(x, c)| x * c.0).sum();
             component.factor.solve_lower(&mut values);
-            let (centre, doubt) = self.moments(component, estimate, values.iter().map(|v| v * v).sum());
+            let (centre, doubt) =
+                self.moments(component, estimate, values.iter().map(|v| v * v).sum());
             let residual = 1.0 - component.shrinkage.mean * (1.0 - component.unexplained);
             let own = doubt + residual / (self.samples - 3.0) * (1.0 + 1.0 / self.total_weight);
             variance += component.weight * (own + (centre - mean).powi(2));

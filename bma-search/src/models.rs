@@ -40,7 +40,12 @@ pub(crate) struct Scored {
 
 impl Scored {
     #[inline]
-    pub(crate) fn new(likelihood: &Likelihood, size: usize, unexplained: f64, log_prior: f64) -> Self {
+    pub(crate) fn new(
+        likelihood: &Likelihood,
+        size: usize,
+        unexplained: f64,
+        log_prior: f64,
+    ) -> Self {
         let unexplained = unexplained.max(0.0);
         let score = likelihood.log_bayes_factor(size, unexplained) + log_prior;
         Self { size, unexplained, log_prior, score }
@@ -54,7 +59,8 @@ impl Scored {
         variable: usize,
         gain: f64,
     ) -> Self {
-        let prior = self.log_prior + problem.log_odds[variable] + problem.growth_log_odds(self.size);
+        let prior =
+            self.log_prior + problem.log_odds[variable] + problem.growth_log_odds(self.size);
         Self::new(likelihood, self.size + 1, self.unexplained - gain, prior)
     }
 
@@ -91,7 +97,12 @@ pub(crate) struct Models {
 }
 
 impl Models {
-    pub(crate) fn push(&mut self, variables: impl Iterator<Item = u32>, scored: Scored, weight: f64) {
+    pub(crate) fn push(
+        &mut self,
+        variables: impl Iterator<Item = u32>,
+        scored: Scored,
+        weight: f64,
+    ) {
         self.entries.push(Entry { start: self.variables.len(), scored, weight });
         self.variables.extend(variables);
     }

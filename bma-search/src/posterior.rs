@@ -50,7 +50,8 @@ impl Posterior {
         diagnostics: Diagnostics,
         detailed: bool,
     ) -> Self {
-        let Sums { total, mut inclusion, mut mean, square, exclusion, standard_error, sizes } = sums;
+        let Sums { total, mut inclusion, mut mean, square, exclusion, standard_error, sizes } =
+            sums;
         let mut log_odds = vec![f64::MIN; inclusion.len()];
         let mut best = None;
         for (variable, (with, log_odds)) in inclusion.iter_mut().zip(&mut log_odds).enumerate() {
@@ -70,20 +71,32 @@ impl Posterior {
                     (entry, problem.fit(models.variables(entry).iter().map(|&v| v as usize)))
                 });
                 let position = fit.members().iter().position(|&member| member == variable);
-                let deleted = position.map(|at| entry.scored.deleting((problem, likelihood), fit, at));
+                let deleted =
+                    position.map(|at| entry.scored.deleting((problem, likelihood), fit, at));
                 (*with, *log_odds) = (1.0, deleted.map_or(0.0, |d| entry.scored.score - d.score));
             }
         }
         mean.iter_mut().for_each(|mean| *mean /= total);
-        let deviation = |(square, mean): (&f64, &f64)| (square / total - mean * mean).max(0.0).sqrt();
-        let standard_deviation = detailed.then(|| square.iter().zip(&mean).map(deviation).collect());
+        let deviation =
+            |(square, mean): (&f64, &f64)| (square / total - mean * mean).max(0.0).sqrt();
+        let standard_deviation =
+            detailed.then(|| square.iter().zip(&mean).map(deviation).collect());
         if detailed {
             models.sort();
         } else {
             models = Models::default();
         }
         let sizes = sizes.iter().map(|weight| weight / total).collect();
-        Self { inclusion, log_odds, mean, standard_deviation, standard_error, sizes, models, diagnostics }
+        Self {
+            inclusion,
+            log_odds,
+            mean,
+            standard_deviation,
+            standard_error,
+            sizes,
+            models,
+            diagnostics,
+        }
     }
 
     /// Each variable's probability of being in the model.

@@ -80,8 +80,9 @@ impl<'a> Problem<'a> {
             return f64::NEG_INFINITY;
         }
         let chosen = size - self.forced.len();
-        self.beta_binomial
-            .map_or(0.0, |(a, b)| ((a + chosen as f64) / (b + (self.free - chosen - 1) as f64)).ln())
+        self.beta_binomial.map_or(0.0, |(a, b)| {
+            ((a + chosen as f64) / (b + (self.free - chosen - 1) as f64)).ln()
+        })
     }
 
     /// The fit of these variables.

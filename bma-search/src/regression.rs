@@ -105,10 +105,17 @@ impl Regression {
         let roots: Vec<f64> = weights.iter().map(|weight| weight.sqrt()).collect();
         let standardize = |name: &str, values: &mut [f64]| {
             if let Some(at) = values.iter().position(|value| !is_usable(*value)) {
-                return Err(Error::Value { variable: name.into(), row: rows[at], value: values[at] });
+                return Err(Error::Value {
+                    variable: name.into(),
+                    row: rows[at],
+                    value: values[at],
+                });
             }
             let scale = Scale::weighted(values, &weights);
-            values.iter_mut().zip(&roots).for_each(|(value, root)| *value = scale.apply(*value) * root);
+            values
+                .iter_mut()
+                .zip(&roots)
+                .for_each(|(value, root)| *value = scale.apply(*value) * root);
             Ok(scale)
         };
         let mut y = Mat::from_fn(rows.len(), 1, |i, _| response[rows[i]]);
@@ -120,8 +127,11 @@ impl Regression {
         let columns: Vec<&mut [f64]> = (x.col_iter_mut())
             .filter_map(|column| Some(column.try_as_col_major_mut()?.as_slice_mut()))
             .collect();
-        let scales: Vec<Result<Scale, Error>> =
-            columns.into_par_iter().zip(&names).map(|(values, name)| standardize(name, values)).collect();
+        let scales: Vec<Result<Scale, Error>> = columns
+            .into_par_iter()
+            .zip(&names)
+            .map(|(values, name)| standardize(name, values))
+            .collect();
         let scales: Vec<Scale> = scales.into_iter().collect::<Result<_, _>>()?;
 
         let prior = self.prior_log_odds(&scales)?;

@@ -108,7 +108,8 @@ impl Reservoir {
         let sampled = items.iter().map(|item| (item, (item.log_weight.max(floor) - most).exp()));
         let (mut models, mut places) = (Models::default(), FxHashMap::default());
         for (item, weight) in sampled.chain(self.best.items.iter().map(|item| (item, 0.0))) {
-            let hash = item.variables.iter().fold(0, |hash, &variable| hash ^ word(variable.into()));
+            let hash =
+                item.variables.iter().fold(0, |hash, &variable| hash ^ word(variable.into()));
             let place = *places.entry(hash).or_insert_with(|| {
                 models.push(item.variables.iter().map(|&old| rename(old)), item.scored, 0.0);
                 models.entries.len() - 1

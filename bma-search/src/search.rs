@@ -8,19 +8,24 @@ use crate::sums::Sums;
 use crate::{CoefficientPrior, Diagnostics, Error, Posterior, Problem, Sampler, Window, enumerate};
 
 /// How to go through the models.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Engine {
-    /// Enumerate up to 2²² models (2¹⁸ under hyper-g), and sample beyond that.
-    #[default]
-    Auto,
+    /// Enumerate up to 2²² models (2¹⁸ under hyper-g), and use this sampler beyond that. The default.
+    Auto(Sampler),
     /// Weigh every model: exact, in memory that does not grow with their number.
     Enumeration,
     /// Draw models at random.
     Sampler(Sampler),
     /// Keep the models that come within an odds ratio of the best.
     Window(Window),
+}
+
+impl Default for Engine {
+    fn default() -> Self {
+        Self::Auto(Sampler::new())
+    }
 }
 
 impl From<Sampler> for Engine {
@@ -113,9 +118,9 @@ impl Search {
     /// Checks that every setting is in range, as [`Self::run`] does first.
     pub fn check(&self) -> Result<(), Error> {
         match &self.engine {
-            Engine::Sampler(sampler) => sampler.check()?,
+            Engine::Auto(sampler) | Engine::Sampler(sampler) => sampler.check()?,
             Engine::Window(window) => window.check()?,
-            Engine::Auto | Engine::Enumeration => {}
+            Engine::Enumeration => {}
         }
         self.prior.check()
     }
@@ -126,8 +131,8 @@ impl Search {
         let (likelihood, mut g) = self.prior.resolve(problem.samples, problem.size());
         let cheap = if likelihood.power_law().is_some() { 1 << 22 } else { 1 << 18 };
         let engine = match &self.engine {
-            Engine::Auto if problem.model_count() <= f64::from(cheap) => Engine::Enumeration,
-            Engine::Auto => Sampler::new().into(),
+            Engine::Auto(_) if problem.model_count() <= f64::from(cheap) => Engine::Enumeration,
+            Engine::Auto(sampler) => sampler.clone().into(),
             chosen => chosen.clone(),
         };
         let optimize = self.prior == CoefficientPrior::OptimizedG;
@@ -140,7 +145,7 @@ impl Search {
             let outcome = match &engine {
                 Engine::Sampler(sampler) => sampler.run(&job)?,
                 Engine::Window(window) => window.run(&job)?,
-                Engine::Auto | Engine::Enumeration => enumerate::run(&job)?,
+                Engine::Auto(_) | Engine::Enumeration => enumerate::run(&job)?,
             };
             searches += 1;
             let Some(old) = g.filter(|_| optimize && searches < 20) else { break outcome };
@@ -161,7 +166,9 @@ fn best_g(models: &Models, samples: f64) -> f64 {
     // A sampled model counts for all that it stands for.
     let weighed = models.entries.iter().filter(|entry| entry.weight > 0.0);
     let terms: Vec<_> = weighed
-        .map(|entry| (entry.scored, entry.weight.ln() - entry.scored.score + entry.scored.log_prior))
+        .map(|entry| {
+            (entry.scored, entry.weight.ln() - entry.scored.score + entry.scored.log_prior)
+        })
         .collect();
     let mut scores = Vec::with_capacity(terms.len());
     let evidence = |log_g: f64| {

@@ -16,7 +16,12 @@ pub(crate) struct Moments {
 
 impl Moments {
     #[inline]
-    pub(crate) fn new(likelihood: &Likelihood, samples: f64, size: usize, unexplained: f64) -> Self {
+    pub(crate) fn new(
+        likelihood: &Likelihood,
+        samples: f64,
+        size: usize,
+        unexplained: f64,
+    ) -> Self {
         Self::of(likelihood.shrinkage(size, unexplained), samples, unexplained)
     }
 

@@ -13,7 +13,7 @@ use faer::MatRef;
 use crate::network::GeneNumbers;
 pub(crate) use column::Column;
 pub use error::DataError;
-pub(crate) use names::match_names;
+pub(crate) use names::{examples, match_names};
 use names::{first_repeat, index_of};
 pub(crate) use sparse::SparseColumns;
 pub use sparse::SparseParts;

@@ -207,6 +207,15 @@ impl Scores {
         let list = EdgeList::from_reader(input)?;
         Ok(if list.details.is_empty() { list.scores } else { Self::from(&list.to_network()?) })
     }
+
+    /// Writes a tab-separated table with the columns `regulator target score`.
+    pub fn write(&self, output: impl Write) -> io::Result<()> {
+        write::buffered(output, |output| {
+            let mut table = write::TableWriter::new(output, b'\t');
+            table.row(&["regulator", "target", "score"], &[])?;
+            self.edges().try_for_each(|(from, to, score)| table.row(&[from, to], &[score]))
+        })
+    }
 }
 
 impl Network {

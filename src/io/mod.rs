@@ -45,7 +45,7 @@ pub use error::{Fault, ReadError};
 pub use gene_list::GeneList;
 pub use output::{OutputFile, WriteError};
 pub use reader::{ExpressionReader, Missing, Orientation};
-pub use regression::RegressionTable;
+pub use regression::{RegressionTable, write_estimates, write_predictions};
 pub use report::{Found, Note, ReadReport};
 pub use write_network::{Format, UnknownFormat};
 

@@ -1,14 +1,16 @@
-//! The data of one regression.
+//! The data of one regression, and its results.
 
-use std::io::BufRead;
+use std::io::{self, BufRead, Write};
 use std::path::Path;
 
+use bma_search::{Fit, Prediction};
 use faer::Mat;
 
 use super::error::{Fault, Place, ReadError, Result};
 use super::grid::Grid;
 use super::source;
 use super::table::Table;
+use super::write::{TableWriter, buffered, digits};
 use crate::DataError;
 use crate::expression::names::first_repeat;
 
@@ -79,6 +81,43 @@ impl RegressionTable {
             ignored: named(&ignored),
         })
     }
+
+    /// Reads the named columns of a file, in the order of the names: the rows to predict from.
+    pub fn read_columns(path: impl AsRef<Path>, names: &[String]) -> Result<Mat<f64>, ReadError> {
+        source::with_path(path.as_ref(), |mut input| {
+            let table = Table::read(&mut input, None)?;
+            let grid = Grid::read(&table, table.header(), |_| false)?;
+            let columns = names.iter().map(|name| find(&grid.header.names, name));
+            let columns: Vec<usize> = columns.collect::<Result<_>>()?;
+            check(&grid, columns.clone())?;
+            Ok(Mat::from_fn(grid.lines.len(), names.len(), |row, at| grid.row(row)[columns[at]]))
+        })
+    }
+}
+
+/// Writes a tab-separated table with the columns `variable inclusion mean sd`.
+pub fn write_estimates(output: impl Write, fit: &Fit) -> io::Result<()> {
+    buffered(output, |output| {
+        let mut table = TableWriter::new(output, b'\t');
+        table.row(&["variable", "inclusion", "mean", "sd"], &[])?;
+        fit.estimates().iter().try_for_each(|row| {
+            table.row(&[&row.name], &[row.inclusion_probability, row.mean, row.standard_deviation])
+        })
+    })
+}
+
+/// Writes a tab-separated table with the columns `mean sd lower upper`.
+pub fn write_predictions(output: impl Write, predictions: &[Prediction]) -> io::Result<()> {
+    buffered(output, |output| {
+        let (mut table, mut buffer) = (TableWriter::new(output, b'\t'), zmij::Buffer::new());
+        table.row(&["mean", "sd", "lower", "upper"], &[])?;
+        predictions.iter().try_for_each(|row| {
+            table.row(
+                &[digits(&mut buffer, row.mean)],
+                &[row.standard_deviation, row.lower, row.upper],
+            )
+        })
+    })
 }
 
 /// Outside genomics, `protein` and `cells` are measurements: numbers name rows only in the first

@@ -37,10 +37,15 @@ impl Sums {
 
     pub(crate) fn merge(mut self, mut other: Self) -> Self {
         let ours = [&mut self.totals, &mut self.inclusion, &mut self.effects];
-        for (ours, theirs) in ours.into_iter().zip([&other.totals, &other.inclusion, &other.effects]) {
+        for (ours, theirs) in
+            ours.into_iter().zip([&other.totals, &other.inclusion, &other.effects])
+        {
             ours.iter_mut().zip(&**theirs).for_each(|(sum, more)| *sum += more);
         }
-        self.least.iter_mut().zip(&*other.least).for_each(|(ours, theirs)| *ours = ours.min(*theirs));
+        self.least
+            .iter_mut()
+            .zip(&*other.least)
+            .for_each(|(ours, theirs)| *ours = ours.min(*theirs));
         for (ours, theirs) in self.best.iter_mut().zip(&mut other.best) {
             theirs.take_sorted().into_iter().for_each(|(weight, set)| ours.offer(weight, || set));
         }
@@ -60,7 +65,14 @@ pub(crate) fn walk(block: &Block<'_>, first: Range<usize>, find_least: bool) -> 
     let mut levels: Vec<Level> = (0..block.fan_in).map(|_| level()).collect();
     levels[0].missing.copy_from_slice(&block.forced_counts);
     let per_child = vec![0.0; 2 * block.candidates.size()];
-    Arch::new().dispatch(Walk { block, first, find_least, levels, per_child, sums: Sums::new(block) })
+    Arch::new().dispatch(Walk {
+        block,
+        first,
+        find_least,
+        levels,
+        per_child,
+        sums: Sums::new(block),
+    })
 }
 
 /// A set on the stack, per lane.
@@ -132,7 +144,8 @@ impl WithSimd for Walk<'_> {
     #[inline(always)]
     fn with_simd<S: Simd>(mut self, simd: S) -> Sums {
         let block = self.block;
-        let mut stack = RowStack::new(block.candidates, block.diagonal(), None, block.fan_in, block.width);
+        let mut stack =
+            RowStack::new(block.candidates, block.diagonal(), None, block.fan_in, block.width);
         for candidate in self.first.start..block.candidates.size() {
             for (entry, lane) in stack.table_row_mut(candidate).iter_mut().zip(block.lanes) {
                 *entry = lane.target.correlations[candidate];
@@ -153,14 +166,15 @@ impl Walk<'_> {
         let (inverses, roots) = (&mut inverses[children.clone()], &mut roots[children.clone()]);
         // The ridge is a floor under every residual variance, unless rounding or a matrix that is
         // not quite positive definite breaks it.
-        let ridge = 1.0 / block.settings.sample_size;
+        let ridge = 1.0 / block.settings.effective_samples;
         let variances = &stack.variances()[children.clone()];
         for ((inverse, root), variance) in inverses.iter_mut().zip(&mut *roots).zip(variances) {
             *inverse = 1.0 / variance.max(ridge);
             *root = (*inverse * ridge).sqrt();
         }
         let exponent = block.exponent(depth + 1);
-        let twice = (2.0 * exponent == f64::from((2.0 * exponent) as u32)).then_some((2.0 * exponent) as u32);
+        let twice = (2.0 * exponent == f64::from((2.0 * exponent) as u32))
+            .then_some((2.0 * exponent) as u32);
         let lightest = simd.splat_f64s((-600.0 / exponent).exp());
         let (zero, stride) = (simd.splat_f64s(0.0), block.width / (2 * S::F64_LANES));
         let span = children.start * block.width..children.end * block.width;
@@ -173,8 +187,10 @@ impl Walk<'_> {
         let effects = pairs_mut::<S>(&mut level.effects[span]);
         let plain = forced.is_none() && !self.find_least && block.settings.best_sets == 0;
         for column in 0..stride {
-            let (variance, missing) = (pairs::<S>(&level.variance)[column], pairs::<S>(&level.missing)[column]);
-            let (own, least) = (pairs::<S>(&level.factor)[column], pairs::<S>(&block.least)[column]);
+            let (variance, missing) =
+                (pairs::<S>(&level.variance)[column], pairs::<S>(&level.missing)[column]);
+            let (own, least) =
+                (pairs::<S>(&level.factor)[column], pairs::<S>(&block.least)[column]);
             let by_size = pairs::<S>(&block.size_factors)[(depth + 1) * stride + column];
             let factor = [simd.mul_f64s(own[0], by_size[0]), simd.mul_f64s(own[1], by_size[1])];
             let mut total = [zero; 2];
@@ -183,17 +199,24 @@ impl Walk<'_> {
                 let (mut coefficient, mut left, mut weight) = ([zero; 2], [zero; 2], odds[at]);
                 for i in 0..2 {
                     coefficient[i] = simd.mul_f64s(covariances[at][i], simd.splat_f64s(inverse));
-                    let rest = simd.negate_mul_add_e_f64s(coefficient[i], covariances[at][i], variance[i]);
+                    let rest =
+                        simd.negate_mul_add_e_f64s(coefficient[i], covariances[at][i], variance[i]);
                     left[i] = simd.max_f64s(rest, least[i]);
-                    weight[i] = simd.mul_f64s(simd.mul_f64s(weight[i], simd.splat_f64s(root)), factor[i]);
+                    weight[i] =
+                        simd.mul_f64s(simd.mul_f64s(weight[i], simd.splat_f64s(root)), factor[i]);
                 }
                 if !plain {
                     for i in 0..2 {
                         let supplied = forced.map_or(zero, |forced| forced[at][i]);
-                        weight[i] = simd.select_f64s(simd.equal_f64s(missing[i], supplied), weight[i], zero);
+                        weight[i] = simd.select_f64s(
+                            simd.equal_f64s(missing[i], supplied),
+                            weight[i],
+                            zero,
+                        );
                         let lowest = &mut pairs_mut::<S>(&mut self.sums.least)[column][i];
                         let allowed = simd.greater_than_f64s(weight[i], zero);
-                        *lowest = simd.select_f64s(allowed, simd.min_f64s(*lowest, left[i]), *lowest);
+                        *lowest =
+                            simd.select_f64s(allowed, simd.min_f64s(*lowest, left[i]), *lowest);
                     }
                     if self.find_least {
                         continue;
@@ -211,8 +234,12 @@ impl Walk<'_> {
                 }
                 if !plain && block.settings.best_sets > 0 {
                     let lanes = bytemuck::cast_slice::<S::f64s, f64>(&weight);
-                    for (best, &weight) in self.sums.best[column * lanes.len()..].iter_mut().zip(lanes) {
-                        best.offer(weight, || [stack.members(), &[children.start + child]].concat());
+                    for (best, &weight) in
+                        self.sums.best[column * lanes.len()..].iter_mut().zip(lanes)
+                    {
+                        best.offer(weight, || {
+                            [stack.members(), &[children.start + child]].concat()
+                        });
                     }
                 }
             }
@@ -235,10 +262,12 @@ impl Visitor for Walk<'_> {
         let (block, above) = (self.block, stack.members().len() - 1);
         let (parent, width) = (stack.members()[above], block.width);
         let inverse = 1.0 / stack.factor_row(above)[parent];
-        let root = inverse / block.settings.sample_size.sqrt();
+        let root = inverse / block.settings.effective_samples.sqrt();
         let [before, level] = &mut self.levels[above..=above + 1] else { return };
         let covariances = &stack.table(above)[parent * width..][..width];
-        for ((after, before), covariance) in level.variance.iter_mut().zip(&*before.variance).zip(covariances) {
+        for ((after, before), covariance) in
+            level.variance.iter_mut().zip(&*before.variance).zip(covariances)
+        {
             *after = before - (covariance * inverse).powi(2);
         }
         let odds = &block.odds[parent * width..];
@@ -247,7 +276,9 @@ impl Visitor for Walk<'_> {
         }
         if let Some(forced) = &block.forced {
             let forced = &forced[parent * width..];
-            for ((after, before), forced) in level.missing.iter_mut().zip(&*before.missing).zip(forced) {
+            for ((after, before), forced) in
+                level.missing.iter_mut().zip(&*before.missing).zip(forced)
+            {
                 *after = before - forced;
             }
         }
@@ -262,16 +293,19 @@ impl Visitor for Walk<'_> {
         let (above, stride) = (stack.members().len() - 1, self.block.width / (2 * S::F64_LANES));
         let parent = stack.members()[above];
         let [before, level] = &mut self.levels[above..=above + 1] else { return };
-        let (length, later) = (stack.factor_row(above)[parent], &stack.factor_row(above)[parent + 1..]);
+        let (length, later) =
+            (stack.factor_row(above)[parent], &stack.factor_row(above)[parent + 1..]);
         let inverse = simd.splat_f64s(1.0 / length);
-        let (own, ours) = pairs_mut::<S>(&mut before.effects)[parent * stride..].split_at_mut(stride);
+        let (own, ours) =
+            pairs_mut::<S>(&mut before.effects)[parent * stride..].split_at_mut(stride);
         let theirs = &pairs::<S>(&level.effects)[(parent + 1) * stride..];
         for column in 0..stride {
             let mut carried = [simd.splat_f64s(0.0); 2];
             for (child, &entry) in later.iter().enumerate() {
                 let at = child * stride + column;
                 for i in 0..2 {
-                    carried[i] = simd.mul_add_e_f64s(simd.splat_f64s(entry), theirs[at][i], carried[i]);
+                    carried[i] =
+                        simd.mul_add_e_f64s(simd.splat_f64s(entry), theirs[at][i], carried[i]);
                     ours[at][i] = simd.add_f64s(ours[at][i], theirs[at][i]);
                 }
             }

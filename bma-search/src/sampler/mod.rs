@@ -77,14 +77,20 @@ impl Sampler {
     pub(crate) fn check(&self) -> Result<(), Error> {
         let (steps, chains) = (self.steps as f64, self.chains as f64);
         require((16.0..=1e12).contains(&steps), "the number of steps", "from 16 to 1e12", steps)?;
-        require((1.0..=1024.0).contains(&chains), "the number of chains", "from 1 to 1024", chains)?;
+        require(
+            (1.0..=1024.0).contains(&chains),
+            "the number of chains",
+            "from 1 to 1024",
+            chains,
+        )?;
         let Some((precision, _)) = self.precision else { return Ok(()) };
         require(precision > 0.0 && precision.is_finite(), "the precision", "positive", precision)
     }
 
     pub(crate) fn run(&self, job: &Job<'_>) -> Result<Outcome, Error> {
         let with_errors = job.detailed || self.precision.is_some();
-        let start = |chain| Chain::start(job, self.seed, chain as u64, self.steps / 20, with_errors);
+        let start =
+            |chain| Chain::start(job, self.seed, chain as u64, self.steps / 20, with_errors);
         let chains: Result<Vec<Chain<'_>>, Error> =
             (0..self.chains).into_par_iter().map(start).collect();
         let (mut chains, mut taken, mut next) = (chains?, 0, self.steps);

@@ -52,7 +52,8 @@ impl Frontier {
         let forced = &job.problem.forced;
         let unexplained = job.problem.fit(forced.iter().copied()).unexplained();
         let scored = Scored::new(&job.likelihood, forced.len(), unexplained, 0.0);
-        let width = if window.odds_ratio == f64::MAX { f64::INFINITY } else { window.odds_ratio.ln() };
+        let width =
+            if window.odds_ratio == f64::MAX { f64::INFINITY } else { window.odds_ratio.ln() };
         let mut seen = Memory::new(window.seen);
         seen.insert(0, scored.size);
         Self {
@@ -113,7 +114,8 @@ impl Frontier {
         if self.kept.len() + self.found.len() > self.cap {
             let kept = self.kept.iter().map(|model| model.scored.score);
             let found = self.found.iter().map(|model| model.scored.score);
-            let mut scores: Vec<f64> = kept.chain(found).filter(|&score| score >= self.floor).collect();
+            let mut scores: Vec<f64> =
+                kept.chain(found).filter(|&score| score >= self.floor).collect();
             if scores.len() > self.cap {
                 let first_out = *scores.select_nth_unstable_by(self.cap, |a, b| b.total_cmp(a)).1;
                 self.floor = self.floor.max((first_out + TIE).min(self.best - TIE));
@@ -161,8 +163,10 @@ impl Frontier {
     }
 
     pub(super) fn into_models(self) -> Models {
-        let entry = |&Kept { scored, start, .. }: &Kept| {
-            Entry { start, scored, weight: (scored.score - self.best).exp() }
+        let entry = |&Kept { scored, start, .. }: &Kept| Entry {
+            start,
+            scored,
+            weight: (scored.score - self.best).exp(),
         };
         let mut entries: Vec<Entry> = self.kept.iter().map(entry).collect();
         let total: f64 = entries.iter().map(|entry| entry.weight).sum();

@@ -30,7 +30,9 @@ pub(super) enum Memory {
 impl Memory {
     pub(super) fn new(seen: Seen) -> Self {
         match seen {
-            Seen::Exact => Self::Exact(FxHashSet::with_capacity_and_hasher(400, Default::default())),
+            Seen::Exact => {
+                Self::Exact(FxHashSet::with_capacity_and_hasher(400, Default::default()))
+            }
             Seen::Filter { bytes } => Self::Filter { words: vec![0; bytes / 8], set: 0 },
         }
     }

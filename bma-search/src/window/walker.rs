@@ -21,7 +21,10 @@ impl<'a> Walker<'a> {
         let mut last = (f64::NAN, 0.0);
         let merit = job.problem.log_odds.iter().map(|&log_odds| {
             if log_odds != last.0 {
-                last = (log_odds, if log_odds.is_finite() { (log_odds / exponent).exp() } else { 0.0 });
+                last = (
+                    log_odds,
+                    if log_odds.is_finite() { (log_odds / exponent).exp() } else { 0.0 },
+                );
             }
             last.1
         });

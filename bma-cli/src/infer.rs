@@ -1,0 +1,242 @@
+//! `bma infer`.
+
+use std::path::PathBuf;
+
+use bma::infer::{Executor, Plan, Threads, Transform};
+use bma::io::Format;
+use bma::{Inference, Method, Network, Priors};
+use clap::ValueEnum;
+
+use crate::cluster::Cluster;
+use crate::input::{Input, read_names};
+use crate::method::MethodOptions;
+use crate::output::{Destination, Output};
+use crate::{Result, watch};
+
+#[derive(Clone, Copy, ValueEnum)]
+enum TransformName {
+    None,
+    Sqrt,
+    /// A zero counts as half of the gene's smallest positive value
+    Log,
+}
+
+fn parse_size(text: &str) -> std::result::Result<usize, &'static str> {
+    let text = text.to_uppercase();
+    let number = text.trim_end_matches(char::is_alphabetic);
+    let power = ["", "K", "M", "G", "T"]
+        .iter()
+        .position(|&unit| unit == text[number.len()..].trim_end_matches('B'));
+    let bytes = number
+        .trim()
+        .parse::<f64>()
+        .ok()
+        .zip(power)
+        .map(|(number, power)| number * 1e3f64.powi(power as i32));
+    bytes
+        .filter(|&bytes| bytes >= 1.0)
+        .map(|bytes| bytes as usize)
+        .ok_or("give a size such as 500MB or 4GB")
+}
+
+pub(crate) fn parse_probability(text: &str) -> std::result::Result<f64, &'static str> {
+    text.parse().ok().filter(|value| (0.0..=1.0).contains(value)).ok_or("give a number from 0 to 1")
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Arguments {
+    /// The genes that may regulate, one per line [default: all]
+    #[arg(long, value_name = "FILE")]
+    regulators: Option<PathBuf>,
+    /// The genes whose regulators are sought [default: all]
+    #[arg(long, value_name = "FILE")]
+    targets: Option<PathBuf>,
+    /// Prior probabilities: a list of edges, a matrix with regulators in rows, or one per regulator
+    #[arg(long, value_name = "FILE")]
+    priors: Option<PathBuf>,
+    /// The prior probability of the edges that have no other [default: the method's]
+    #[arg(long, value_name = "P")]
+    default_prior: Option<f64>,
+    /// Keep each target's N best candidates: by prior, then by absolute correlation
+    #[arg(long, value_name = "N")]
+    top_candidates: Option<usize>,
+    /// Use the priors only to choose the top candidates
+    #[arg(long, requires_all = ["priors", "top_candidates"])]
+    rank_only: bool,
+    /// Transform the values [default: auto takes sqrt if none is negative]
+    #[arg(long, value_enum)]
+    transform: Option<TransformName>,
+    /// Apply ScanBMA's transform to time series
+    #[arg(long)]
+    residuals: bool,
+    /// The seed of the sampler
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// The memory to stay within, such as 4GB [default: three quarters of the machine's]
+    #[arg(long, value_name = "SIZE", value_parser = parse_size)]
+    memory: Option<usize>,
+    /// Record finished work here, and resume from it
+    #[arg(long, value_name = "DIR")]
+    checkpoint: Option<PathBuf>,
+    /// Run alone, even if an MPI launcher started this process
+    #[arg(long)]
+    pub(crate) no_mpi: bool,
+    #[command(flatten)]
+    writing: Writing,
+    #[command(flatten)]
+    method: MethodOptions,
+    #[command(flatten)]
+    input: Input,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Writing")]
+struct Writing {
+    #[command(flatten)]
+    output: Output,
+    /// tsv, csv, json, graphml, sif, dream, beeline or pyscenic [default: by the extension, else tsv]
+    #[arg(long, value_name = "NAME")]
+    format: Option<Format>,
+    /// Keep the edges with at least this probability; 0 keeps every edge above zero
+    #[arg(long, value_name = "P", default_value_t = 0.01)]
+    min_probability: f64,
+    /// Report the edge from a gene's own past, in a time series
+    #[arg(long)]
+    self_edges: bool,
+    /// Remove the edges that a more probable path explains
+    #[arg(long)]
+    reduce: bool,
+    /// Keep the best edges, up to this expected false discovery rate
+    #[arg(long, value_name = "RATE", value_parser = parse_probability)]
+    fdr: Option<f64>,
+    /// Keep the best N edges
+    #[arg(long, value_name = "N")]
+    top: Option<usize>,
+    /// Keep each regulator's best N edges
+    #[arg(long, value_name = "N")]
+    top_per_regulator: Option<usize>,
+    /// Keep each target's best N edges
+    #[arg(long, value_name = "N")]
+    top_per_target: Option<usize>,
+    /// Write what was chosen and left out, as JSON
+    #[arg(long, value_name = "FILE")]
+    report: Option<PathBuf>,
+    /// auto: write what was learned, for --learned
+    #[arg(long, value_name = "FILE")]
+    save_learned: Option<PathBuf>,
+    /// auto: write the regulators' learned priors, for --priors on other data
+    #[arg(long, value_name = "FILE")]
+    save_priors: Option<PathBuf>,
+    /// auto: stop after learning
+    #[arg(long, requires = "save_learned", conflicts_with_all = ["path", "report"])]
+    learn_only: bool,
+}
+
+impl Writing {
+    fn cut(&self, mut network: Network) -> Result<Network> {
+        if self.reduce {
+            network = network.reduce();
+        }
+        if let Some(rate) = self.fdr {
+            network = network.at_false_discovery_rate(rate)?;
+        }
+        network =
+            self.top_per_target.into_iter().fold(network, |all, count| all.top_per_target(count));
+        network = self
+            .top_per_regulator
+            .into_iter()
+            .fold(network, |all, count| all.top_per_regulator(count));
+        Ok(self.top.into_iter().fold(network, |all, count| all.top(count)))
+    }
+}
+
+/// The files to write, opened before the computation so that a bad path fails at once.
+struct Destinations {
+    network: Destination,
+    report: Option<Destination>,
+    learned: Option<Destination>,
+    priors: Option<Destination>,
+}
+
+impl Destinations {
+    fn open(writing: &Writing) -> Result<Self> {
+        let open = |path: &Option<PathBuf>| path.as_deref().map(Destination::open).transpose();
+        Ok(Self {
+            network: writing.output.open()?,
+            report: open(&writing.report)?,
+            learned: open(&writing.save_learned)?,
+            priors: open(&writing.save_priors)?,
+        })
+    }
+
+    fn fill(self, writing: &Writing, plan: &Plan<'_>, executor: &mut dyn Executor) -> Result {
+        let learned = if writing.learn_only {
+            Some(watch::watched(|control| plan.learn(executor, control))?)
+        } else {
+            let (network, report) = watch::watched(|control| plan.run(executor, control))?;
+            let network = writing.cut(network)?;
+            watch::say(format_args!("{report}\n{} edges", network.edges().len()));
+            let format = writing.format.unwrap_or_else(|| Format::from_path(&writing.output.path));
+            self.network.write(|output| network.write(output, format))?;
+            self.report.into_iter().try_for_each(|file| file.write_json(&report))?;
+            report.choices.map(|choices| choices.learned)
+        };
+        let Some(learned) = learned else { return Ok(()) };
+        self.learned.into_iter().try_for_each(|file| file.write(|output| learned.write(output)))?;
+        let priors = learned.priors()?;
+        self.priors.into_iter().try_for_each(|file| file.write(|output| priors.write(output)))
+    }
+}
+
+impl Arguments {
+    /// The settings that need no file.
+    fn inference(&self) -> Result<Inference> {
+        let (method, writing) = (self.method.method()?, &self.writing);
+        if !matches!(method, Method::Auto(_))
+            && (writing.save_learned.is_some() || writing.save_priors.is_some())
+        {
+            return Err("--save-learned and --save-priors need --method auto".into());
+        }
+        let transform = self.transform.map(|name| match name {
+            TransformName::None => Transform::None,
+            TransformName::Sqrt => Transform::SquareRoot,
+            TransformName::Log => Transform::Log,
+        });
+        let mut inference = (Inference::new().method(method).seed(self.seed))
+            .priors_rank_only(self.rank_only)
+            .residuals(self.residuals)
+            .self_edges(writing.self_edges)
+            .min_probability(writing.min_probability);
+        inference = self.default_prior.into_iter().fold(inference, Inference::default_prior);
+        inference = self.top_candidates.into_iter().fold(inference, Inference::top_candidates);
+        inference = transform.into_iter().fold(inference, Inference::transform);
+        inference = self.memory.into_iter().fold(inference, Inference::memory_budget);
+        Ok(self.checkpoint.iter().fold(inference, Inference::checkpoint))
+    }
+}
+
+pub(crate) fn run(arguments: &Arguments, cluster: Option<&Cluster>) -> Result {
+    let mut inference = arguments.inference()?;
+    let writes = cluster.is_none_or(Cluster::is_leader);
+    let destinations = writes.then(|| Destinations::open(&arguments.writing)).transpose()?;
+    let regulators = read_names(arguments.regulators.as_deref())?;
+    let targets = read_names(arguments.targets.as_deref())?;
+    let priors = arguments.priors.as_ref().map(Priors::read).transpose()?;
+    let prior_genes = priors.as_ref().map(|priors| priors.genes().to_vec());
+    inference = regulators.iter().fold(inference, Inference::regulators);
+    inference = targets.iter().fold(inference, Inference::targets);
+    inference = priors.into_iter().fold(inference, Inference::priors);
+    inference.check()?;
+
+    let names =
+        [&regulators, &targets, &prior_genes].map(|names| names.as_deref().unwrap_or_default());
+    let expression = arguments.input.read(names)?;
+    let plan = watch::watched(|control| inference.plan(&expression, control))?;
+    let lead = |executor: &mut dyn Executor| {
+        destinations.map_or(Ok(()), |files| files.fill(&arguments.writing, &plan, executor))
+    };
+    match cluster {
+        Some(cluster) => cluster.work(&plan, lead),
+        None => lead(&mut Threads),
+    }
+}

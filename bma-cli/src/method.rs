@@ -1,0 +1,201 @@
+//! The options that choose and set a method.
+
+use std::fs::File;
+use std::io::BufReader;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use bma::Method;
+use bma::infer::{Auto, Bmalr, CoefficientPrior, FastBma, Learned, Part, Score, Seen, Window};
+use clap::ValueEnum;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+
+use crate::Result;
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Name {
+    /// The most accurate; it needs no option
+    Auto,
+    /// Hung et al. 2017, on the values as given
+    Fastbma,
+    /// Huang & Zi 2014, on the values as given
+    Bmalr,
+}
+
+pub(crate) fn parse_g(text: &str) -> std::result::Result<CoefficientPrior, String> {
+    let text = text.to_lowercase();
+    let number = |text: &str| {
+        text.parse().map_err(|_| "use optimize, sqrt, n, p2, hyper-g[=A], bic or a number")
+    };
+    Ok(match text.as_str() {
+        "optimize" | "optimise" => CoefficientPrior::OptimizedG,
+        "sqrt" => CoefficientPrior::SqrtN,
+        "n" => CoefficientPrior::UnitInformation,
+        "p2" => CoefficientPrior::RiskInflation,
+        "bic" => CoefficientPrior::Bic,
+        "hyper-g" => CoefficientPrior::HyperG(3.0),
+        _ => match text.strip_prefix("hyper-g=") {
+            Some(a) => CoefficientPrior::HyperG(number(a)?),
+            None => CoefficientPrior::G(number(&text)?),
+        },
+    })
+}
+
+fn parse_seconds(text: &str) -> Result<Duration> {
+    Ok(Duration::try_from_secs_f64(text.parse()?)?)
+}
+
+fn part_parser() -> impl TypedValueParser<Value = Part> {
+    let find =
+        |name: String| Part::ALL.into_iter().find(|part| part.name() == name).ok_or("unknown part");
+    PossibleValuesParser::new(Part::ALL.map(Part::name)).try_map(find)
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Occam's window")]
+pub(crate) struct WindowOptions {
+    /// Keep the models within this odds ratio of the best [default: 10000]
+    #[arg(long, value_name = "X")]
+    odds_ratio: Option<f64>,
+    /// Keep at most this many models [default: 100000]
+    #[arg(long, value_name = "N")]
+    max_models: Option<usize>,
+    /// Remember models in the paper's probabilistic filter, of this many bytes (its own: 524288)
+    #[arg(long, value_name = "BYTES")]
+    filter: Option<usize>,
+    /// End each search after this long
+    #[arg(long, value_name = "SECONDS", value_parser = parse_seconds)]
+    time_limit: Option<Duration>,
+}
+
+impl WindowOptions {
+    /// The first of these options that was given.
+    pub(crate) fn given(&self) -> Option<&'static str> {
+        first_given([
+            ("--odds-ratio", self.odds_ratio.is_some()),
+            ("--max-models", self.max_models.is_some()),
+            ("--filter", self.filter.is_some()),
+            ("--time-limit", self.time_limit.is_some()),
+        ])
+    }
+
+    pub(crate) fn window(&self) -> Window {
+        let window = self.odds_ratio.into_iter().fold(Window::new(), Window::odds_ratio);
+        let window = self.max_models.into_iter().fold(window, Window::max_models);
+        let window = self
+            .filter
+            .into_iter()
+            .fold(window, |window, bytes| window.seen(Seen::Filter { bytes }));
+        self.time_limit.into_iter().fold(window, Window::time_limit)
+    }
+}
+
+pub(crate) fn first_given<const N: usize>(
+    options: [(&'static str, bool); N],
+) -> Option<&'static str> {
+    options.into_iter().find_map(|(name, given)| given.then_some(name))
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Method")]
+pub(crate) struct MethodOptions {
+    #[arg(long, value_enum, default_value = "auto", ignore_case = true)]
+    method: Name,
+    /// optimize, sqrt, n, p2, hyper-g[=A], bic or a number [default: the method's]
+    #[arg(long, value_parser = parse_g)]
+    g: Option<CoefficientPrior>,
+    /// The samples that the data count for; under bmalr, M, with "all" for the true number
+    /// [default: learned; bmalr: 50]
+    #[arg(long, value_name = "M")]
+    effective_samples: Option<String>,
+    /// auto: switch these parts off
+    #[arg(long, value_name = "PARTS", value_delimiter = ',', value_parser = part_parser())]
+    without: Vec<Part>,
+    /// auto: the sampler's steps per target [default: 1000 to 10000]
+    #[arg(long, value_name = "N")]
+    steps: Option<u64>,
+    /// auto: take what --save-learned wrote, in place of learning
+    #[arg(long, value_name = "FILE")]
+    learned: Option<PathBuf>,
+    /// bmalr: the most regulators of a target [default: 2]
+    #[arg(long, value_name = "K")]
+    max_fan_in: Option<usize>,
+    /// bmalr: the full Gaussian-Wishart score, not the paper's simplification
+    #[arg(long)]
+    full_score: bool,
+    /// bmalr: start a run even if it would take days
+    #[arg(long)]
+    allow_long_run: bool,
+    #[command(flatten)]
+    window: WindowOptions,
+}
+
+impl MethodOptions {
+    /// An option that the method would ignore is more likely a mistake than not.
+    fn check(&self) -> Result {
+        let of_auto = first_given([
+            ("--without", !self.without.is_empty()),
+            ("--steps", self.steps.is_some()),
+            ("--learned", self.learned.is_some()),
+        ]);
+        let of_bmalr = first_given([
+            ("--max-fan-in", self.max_fan_in.is_some()),
+            ("--full-score", self.full_score),
+            ("--allow-long-run", self.allow_long_run),
+        ]);
+        let owners: [(_, &[Name], _); 5] = [
+            (of_auto, &[Name::Auto], "auto"),
+            (self.window.given(), &[Name::Fastbma], "fastbma"),
+            (of_bmalr, &[Name::Bmalr], "bmalr"),
+            (self.g.map(|_| "--g"), &[Name::Auto, Name::Fastbma], "auto or fastbma"),
+            (
+                self.effective_samples.as_ref().map(|_| "--effective-samples"),
+                &[Name::Auto, Name::Bmalr],
+                "auto or bmalr",
+            ),
+        ];
+        for (option, methods, names) in owners {
+            if let Some(option) = option.filter(|_| !methods.contains(&self.method)) {
+                return Err(format!("{option} needs --method {names}").into());
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) fn method(&self) -> Result<Method> {
+        self.check()?;
+        let all = self.method == Name::Bmalr && self.effective_samples.as_deref() == Some("all");
+        let samples = self.effective_samples.as_ref().filter(|_| !all).map(|text| {
+            text.parse::<f64>()
+                .map_err(|_| format!("--effective-samples must be a number, not {text}"))
+        });
+        let samples = samples.transpose()?;
+        Ok(match self.method {
+            Name::Auto => {
+                let mut auto = self.without.iter().copied().fold(Auto::new(), Auto::without);
+                auto = self.steps.into_iter().fold(auto, Auto::steps);
+                auto = self.g.into_iter().fold(auto, Auto::coefficient_prior);
+                auto = samples.into_iter().fold(auto, Auto::effective_samples);
+                if let Some(path) = &self.learned {
+                    let learned = File::open(path)
+                        .and_then(|file| Learned::from_reader(BufReader::new(file)));
+                    auto = auto
+                        .learned(learned.map_err(|error| format!("{}: {error}", path.display()))?);
+                }
+                auto.into()
+            }
+            Name::Fastbma => self
+                .g
+                .into_iter()
+                .fold(FastBma::new().window(self.window.window()), FastBma::coefficient_prior)
+                .into(),
+            Name::Bmalr => {
+                let score = if self.full_score { Score::Full } else { Score::Simplified };
+                let bmalr = Bmalr::new().score(score).allow_long_run(self.allow_long_run);
+                let bmalr = self.max_fan_in.into_iter().fold(bmalr, Bmalr::max_fan_in);
+                let bmalr = samples.into_iter().fold(bmalr, Bmalr::effective_samples);
+                if all { bmalr.all_samples() } else { bmalr }.into()
+            }
+        })
+    }
+}

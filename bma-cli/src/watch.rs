@@ -1,0 +1,68 @@
+//! Messages, the progress bar and signals.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use bma::{Control, Progress};
+use indicatif::{ProgressBar, ProgressStyle};
+
+static QUIET: AtomicBool = AtomicBool::new(false);
+static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+
+pub(crate) fn start(quiet: bool) -> crate::Result {
+    QUIET.store(quiet, Ordering::Relaxed);
+    ctrlc::set_handler(|| {
+        INTERRUPTED.store(true, Ordering::Relaxed);
+        // Computing and writing stop by themselves. Reading does not, and has nothing to tidy.
+        std::thread::sleep(Duration::from_millis(600));
+        exit_interrupted()
+    })?;
+    Ok(())
+}
+
+pub(crate) fn is_interrupted() -> bool {
+    INTERRUPTED.load(Ordering::Relaxed)
+}
+
+pub(crate) fn exit_interrupted() -> ! {
+    complain("interrupted");
+    std::process::exit(130)
+}
+
+/// Prints to standard error, which may be closed.
+pub(crate) fn complain(message: impl Display) {
+    _ = io::stderr().write_all(format!("{message}\n").as_bytes());
+}
+
+pub(crate) fn say(message: impl Display) {
+    if !QUIET.load(Ordering::Relaxed) {
+        complain(message);
+    }
+}
+
+/// Runs `work` with the cancel flag and, on a terminal, a progress bar.
+pub(crate) fn watched<T>(work: impl FnOnce(Control<'_>) -> T) -> T {
+    let template = "{wide_bar} {percent:>3}%  {elapsed} gone, {eta} left";
+    let style =
+        ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
+    let bar = if QUIET.load(Ordering::Relaxed) {
+        ProgressBar::hidden()
+    } else {
+        ProgressBar::no_length()
+    };
+    let bar = bar.with_style(style);
+    let advance = |Progress { done, total }| {
+        let first = bar.length().is_none();
+        bar.set_length(total);
+        bar.set_position(done);
+        if first {
+            // Work read back from a checkpoint says nothing about the speed.
+            bar.reset_eta();
+        }
+    };
+    let result = work(Control::new().cancel_flag(&INTERRUPTED).on_progress(&advance));
+    bar.finish_and_clear();
+    result
+}

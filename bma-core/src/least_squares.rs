@@ -1,0 +1,64 @@
+//! A regression as cross-products.
+
+use crate::{CrossProducts, Row};
+
+/// A regression of a response of length 1 on standardised variables, as cross-products.
+#[derive(Clone, Copy, Debug)]
+pub struct LeastSquares<'a> {
+    pub(crate) variables: &'a CrossProducts,
+    pub(crate) response: &'a [f64],
+    pub(crate) diagonal: f64,
+    pub(crate) private: Option<(usize, &'a Row)>,
+}
+
+impl<'a> LeastSquares<'a> {
+    /// From `XᵀX` and `Xᵀy`. Panics if their sizes differ.
+    pub fn new(variables: &'a CrossProducts, response: &'a [f64]) -> Self {
+        assert_eq!(variables.size(), response.len(), "one product per variable");
+        Self { variables, response, diagonal: 1.0, private: None }
+    }
+
+    /// Adds a non-negative ridge to the unit diagonal of `XᵀX`.
+    #[must_use]
+    pub fn with_ridge(self, ridge: f64) -> Self {
+        Self { diagonal: 1.0 + ridge, ..self }
+    }
+
+    /// The number of variables.
+    pub fn size(&self) -> usize {
+        self.response.len()
+    }
+
+    /// Puts another variable in the place of one, given its products with the others. Regressions
+    /// that differ in one variable can so share the rest of their cross-products.
+    #[must_use]
+    pub fn with_private_variable(self, variable: usize, products: &'a Row) -> Self {
+        Self { private: Some((variable, products)), ..self }
+    }
+
+    /// `XᵀX` as one matrix without the ridge, unless a private variable makes it differ.
+    pub fn shared_variables(&self) -> Option<&'a CrossProducts> {
+        self.private.is_none().then_some(self.variables)
+    }
+
+    /// `XᵀX` of some of the variables, in the order given and without the ridge.
+    pub fn select(&self, variables: &[usize]) -> CrossProducts {
+        let shared = self.variables.select(variables);
+        let Some((private, row)) = self.private else { return shared };
+        CrossProducts::from_fn(variables.len(), |i, j| match (variables[i], variables[j]) {
+            (a, b) if a == private => row.get(b),
+            (a, b) if b == private => row.get(a),
+            _ => shared.row(i).get(j),
+        })
+    }
+
+    /// `Xᵀy`.
+    pub fn response(&self) -> &'a [f64] {
+        self.response
+    }
+
+    /// The diagonal of `XᵀX`, with the ridge.
+    pub fn diagonal(&self) -> f64 {
+        self.diagonal
+    }
+}

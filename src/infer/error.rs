@@ -1,0 +1,105 @@
+//! Why inference can fail.
+
+use std::path::PathBuf;
+
+use bma_core::Control;
+
+/// Why a network could not be inferred.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the messages say what each field is")]
+pub enum InferError {
+    /// A list of names matches no gene.
+    #[error(transparent)]
+    Data(#[from] crate::DataError),
+    /// A setting is out of range.
+    #[error("{name} must be {range}, not {value}")]
+    Setting { name: &'static str, range: &'static str, value: f64 },
+    /// Two settings do not go together, or one lacks what it needs.
+    #[error("{0}")]
+    Conflict(&'static str),
+    /// A regression needs four rows.
+    #[error(
+        "too few samples: a regression needs 4 {rows}, and one more per covariate, but there are {found}"
+    )]
+    TooFewSamples { rows: &'static str, found: usize },
+    /// A value is too large to square.
+    #[error("gene {gene} is {value:e} in sample {sample}: values must be at most 1e100 in size")]
+    TooLarge { gene: String, sample: usize, value: f64 },
+    /// The square root or logarithm was asked of a negative value.
+    #[error(
+        "gene {gene} is {value} in sample {sample}: the transform needs values that are not negative"
+    )]
+    Negative { gene: String, sample: usize, value: f64 },
+    /// ScanBMA's transform subtracts each time's mean over series.
+    #[error("the residual transform needs two or more time series with times in common")]
+    NeedsReplicates,
+    /// The job does not fit the memory budget.
+    #[error(
+        "the job needs at least {:.2} GB, and the memory budget is {:.2} GB: raise the budget, list \
+         regulators or targets, or keep fewer edges with a higher minimum probability",
+        *needed as f64 / 1e9, *budget as f64 / 1e9
+    )]
+    Memory { needed: usize, budget: usize },
+    /// The settings of the window or the sampler are out of range.
+    #[error(transparent)]
+    Search(bma_search::Error),
+    /// The settings of BMALR are out of range, or its run would take days.
+    #[error(transparent)]
+    Bmalr(bma_gauss::Error),
+    /// One target's regression failed.
+    #[error("target {gene}: {cause}")]
+    Target { gene: String, cause: Box<InferError> },
+    /// Saved settings were learned with other regulators.
+    #[error(
+        "the learned settings do not have regulator {0}: they come from other data or regulators"
+    )]
+    OtherRegulators(String),
+    /// A checkpoint could not be read or written.
+    #[error("checkpoint {}: {cause}", path.display())]
+    Checkpoint { path: PathBuf, cause: std::io::Error },
+    /// An [`Executor`](super::Executor) failed, or did not deliver what it was asked for.
+    #[error("{0}")]
+    Executor(String),
+    /// The cancel flag was set.
+    #[error("cancelled")]
+    Cancelled,
+}
+
+impl From<bma_search::Error> for InferError {
+    fn from(error: bma_search::Error) -> Self {
+        if error == bma_search::Error::Cancelled { Self::Cancelled } else { Self::Search(error) }
+    }
+}
+
+impl From<bma_gauss::Error> for InferError {
+    fn from(error: bma_gauss::Error) -> Self {
+        if error == bma_gauss::Error::Cancelled { Self::Cancelled } else { Self::Bmalr(error) }
+    }
+}
+
+impl InferError {
+    pub(super) fn at(self, gene: &str) -> Self {
+        match self {
+            Self::Cancelled => self,
+            cause => Self::Target { gene: gene.into(), cause: Box::new(cause) },
+        }
+    }
+}
+
+pub(crate) fn check_cancelled(control: Control<'_>) -> Result<(), InferError> {
+    if control.is_cancelled() { Err(InferError::Cancelled) } else { Ok(()) }
+}
+
+/// Checks that a setting, if given, is within `bounds`, which `range` puts into words.
+pub(super) fn check_range(
+    name: &'static str,
+    value: impl Into<Option<f64>>,
+    bounds: impl std::ops::RangeBounds<f64>,
+    range: &'static str,
+) -> Result<(), InferError> {
+    match value.into() {
+        Some(value) if !bounds.contains(&value) => Err(InferError::Setting { name, range, value }),
+        _ => Ok(()),
+    }
+}
