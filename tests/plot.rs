@@ -61,6 +61,18 @@ fn legends_give_the_figures() {
 }
 
 #[test]
+fn a_regression_lists_its_likeliest_variables_first() {
+    let columns = bma::faer::Mat::from_fn(40, 3, |row, column| ((row * (column + 2)) as f64).sin());
+    let response: Vec<_> =
+        (0..40).map(|row| 3.0 * columns[(row, 2)] - columns[(row, 1)] + (row % 3) as f64).collect();
+    let regression = bma::bma_search::Regression::new().names(["noise", "weak", "strong"]);
+    let fit = regression.fit(columns.as_ref(), &response).unwrap();
+    let found = labels(&plot::regression(&fit, 2).unwrap()).join(" ");
+    let best = 100.0 * fit.posterior().models().next().unwrap().probability;
+    assert!(found.contains(&format!("Inclusion probability strong weak {best:.0} ")), "{found}");
+}
+
+#[test]
 fn saves_by_extension() {
     let folder = tempfile::tempdir().unwrap();
     let plot = plot::network(&chain(), 9).unwrap().with_title("Chain");

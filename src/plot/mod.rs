@@ -13,6 +13,7 @@ mod canvas;
 mod curves;
 mod layout;
 mod network;
+mod regression;
 
 use std::path::{Path, PathBuf};
 
@@ -24,6 +25,7 @@ use crate::io::{OutputFile, WriteError};
 
 pub use curves::{calibration, curves, precision_recall, roc};
 pub use network::{neighbourhood, network};
+pub use regression::regression;
 
 /// Pixels of a PNG per pixel of the SVG: 384 to the inch.
 const PNG_SCALE: f64 = 4.0;
