@@ -173,7 +173,8 @@ impl Destinations {
         let learned = if writing.learn_only {
             Some(watch::watched(|control| plan.learn(executor, control))?)
         } else {
-            let (network, report) = watch::watched(|control| plan.run(executor, control))?;
+            let (network, report) =
+                watch::timed("searched", |control| plan.run(executor, control))?;
             let network = writing.cut(network)?;
             watch::say(format_args!("{report}\n{} edges", network.edges().len()));
             let format = writing.format.unwrap_or_else(|| Format::from_path(&writing.output.path));
@@ -231,7 +232,7 @@ pub(crate) fn run(arguments: &Arguments, cluster: Option<&Cluster>) -> Result {
     let names =
         [&regulators, &targets, &prior_genes].map(|names| names.as_deref().unwrap_or_default());
     let expression = arguments.input.read(names)?;
-    let plan = watch::watched(|control| inference.plan(&expression, control))?;
+    let plan = watch::timed("prepared", |control| inference.plan(&expression, control))?;
     let lead = |executor: &mut dyn Executor| {
         destinations.map_or(Ok(()), |files| files.fill(&arguments.writing, &plan, executor))
     };

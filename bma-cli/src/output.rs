@@ -11,7 +11,7 @@ use crate::{Result, watch};
 pub(crate) struct Output {
     /// The file to write, whole or not at all; compressed if it ends in .gz
     #[arg(
-        short,
+        short = 'o',
         long = "output",
         value_name = "FILE",
         default_value = "-",

@@ -36,6 +36,9 @@ pub(crate) enum Arguments {
     Calibration(Compared),
     /// A regression's inclusion probabilities and best models
     Regression {
+        /// How many variables to draw
+        #[arg(long, value_name = "N", default_value_t = 30)]
+        top: usize,
         #[command(flatten)]
         picture: Picture,
         #[command(flatten)]
@@ -107,8 +110,8 @@ pub(crate) fn run(arguments: &Arguments) -> Result {
         Arguments::Pr(compared) => compared.write(|all| plot::precision_recall(all)),
         Arguments::Roc(compared) => compared.write(|all| plot::roc(all)),
         Arguments::Calibration(compared) => compared.write(|all| plot::calibration(all)),
-        Arguments::Regression { picture, fitting } => {
-            picture.write(|| Err(fitting.fit()?.summary().into()))
+        Arguments::Regression { top, picture, fitting } => {
+            picture.write(|| Ok(plot::regression(&fitting.fit()?, *top)?))
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use bma::{Control, Progress};
 use indicatif::{ProgressBar, ProgressStyle};
@@ -65,4 +65,14 @@ pub(crate) fn watched<T>(work: impl FnOnce(Control<'_>) -> T) -> T {
     let result = work(Control::new().cancel_flag(&INTERRUPTED).on_progress(&advance));
     bar.finish_and_clear();
     result
+}
+
+/// As [`watched`], and says how long it took to succeed.
+pub(crate) fn timed<T, E>(
+    done: &str,
+    work: impl FnOnce(Control<'_>) -> Result<T, E>,
+) -> Result<T, E> {
+    let started = Instant::now();
+    watched(work)
+        .inspect(|_| say(format_args!("{done} in {:.3} s", started.elapsed().as_secs_f64())))
 }

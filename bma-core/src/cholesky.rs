@@ -106,15 +106,21 @@ impl Cholesky {
     pub fn delete(&mut self, position: usize) {
         let order = self.order();
         // The deleted column's share of the later variables returns to them as an update.
-        let mut column: Vec<f64> = (position + 1..order).map(|i| self.row(i)[position]).collect();
+        let (mut small, mut large) = ([0.0; 16], Vec::new());
+        let later = order - position - 1;
+        let column = small.get_mut(..later).unwrap_or_else(|| {
+            large.resize(later, 0.0);
+            &mut large
+        });
         for row in position + 1..order {
             let (from, to) = (row_start(row), row_start(row - 1));
+            column[row - position - 1] = self.packed[from + position];
             self.packed.copy_within(from..from + position, to);
             self.packed.copy_within(from + position + 1..=from + row, to + position);
         }
         self.inverse_diagonal.remove(position);
         self.packed.truncate(row_start(order - 1));
-        self.rotate_in(position, &mut column, 1.0);
+        self.rotate_in(position, column, 1.0);
     }
 
     /// Changes `A` to `A + v·vᵀ`.

@@ -110,6 +110,7 @@ impl Deref for RowRef<'_> {
 #[derive(Debug)]
 pub struct CrossProducts {
     size: usize,
+    /// A power of two.
     block_height: usize,
     blocks: Vec<OnceLock<Box<[Row]>>>,
     columns: Option<Mat<f64>>,
@@ -123,7 +124,8 @@ impl CrossProducts {
         let size = columns.ncols();
         // Tall blocks multiply faster, but a matrix too large to store recomputes a whole block
         // for each row that it lacks.
-        let block_height = if size <= 16_384 { 64 } else { 1 + columns.nrows() / 512 };
+        let block_height =
+            if size <= 16_384 { 64 } else { (columns.nrows() / 512).next_power_of_two() };
         let blocks: Vec<_> = (0..size.div_ceil(block_height)).map(|_| OnceLock::new()).collect();
         let room = AtomicUsize::new(blocks.len());
         Self { size, block_height, blocks, columns: Some(columns), room }
@@ -138,7 +140,13 @@ impl CrossProducts {
     fn from_rows(rows: Box<[Row]>) -> Self {
         let size = rows.len();
         let blocks = vec![OnceLock::from(rows)];
-        Self { size, block_height: size.max(1), blocks, columns: None, room: AtomicUsize::new(0) }
+        Self {
+            size,
+            block_height: size.next_power_of_two(),
+            blocks,
+            columns: None,
+            room: AtomicUsize::new(0),
+        }
     }
 
     /// The bytes that one stored row of a matrix of this size takes.
@@ -179,7 +187,8 @@ impl CrossProducts {
     /// The cross-products of one variable with all.
     #[inline]
     pub fn row(&self, variable: usize) -> RowRef<'_> {
-        let (block, within) = (variable / self.block_height, variable % self.block_height);
+        let block = variable >> self.block_height.trailing_zeros();
+        let within = variable & (self.block_height - 1);
         match self.blocks[block].get() {
             Some(rows) => RowRef(Holder::Stored(&rows[within])),
             None => self.compute(block, within),

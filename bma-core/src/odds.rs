@@ -1,14 +1,16 @@
 //! The odds of adding each candidate to a model, in the same pass as its scan.
 
+use std::f64::consts::LOG2_E;
+
 use pulp::{Arch, Simd};
 
-use crate::scan::{Group, ROUNDING, Sink, Step, Store};
-use crate::scan::{group_at, group_mut, insert_sorted, push_marked};
+use crate::lanes::Group;
+use crate::scan::{ROUNDING, Sink, Step, Store, insert_sorted};
 use crate::simd::{Aligned, PADDING};
 use crate::{LeastSquares, PowerLaw, Scan, Subset};
 
-/// Log-odds above this are left to the caller, and those below its negative are raised to it.
-const LOG_RANGE: f32 = 55.0;
+/// Log-odds that may be above this are left to the caller.
+const MOST_LOG_ODDS: f64 = 55.0;
 /// Stands for the prior log-odds of a candidate that cannot be added.
 const BARRED: f32 = -1e30;
 
@@ -16,11 +18,15 @@ const BARRED: f32 = -1e30;
 #[derive(Debug)]
 pub struct OddsRule {
     law: Option<PowerLaw>,
+    /// The prior log-odds in base 2, and the largest in base e.
     prior: Aligned<f32>,
+    most_prior: f64,
     saved: Vec<f32>,
     /// A private variable that may be added, which the scan cannot follow.
     private: Option<usize>,
-    spare: Scan,
+    /// The scan of the empty model, and two to work in.
+    empty: Scan,
+    spare: Option<[Scan; 2]>,
 }
 
 impl OddsRule {
@@ -28,10 +34,27 @@ impl OddsRule {
     /// Without a power law, every candidate is left [doubtful](Odds::doubtful).
     pub fn new(problem: LeastSquares<'_>, law: Option<PowerLaw>, prior_log_odds: &[f64]) -> Self {
         let mut prior = Aligned::padded(prior_log_odds, BARRED);
-        prior.iter_mut().filter(|value| value.is_infinite()).for_each(|value| *value = BARRED);
+        for value in prior.iter_mut().take(prior_log_odds.len()) {
+            *value = if value.is_finite() { *value * LOG2_E as f32 } else { BARRED };
+        }
+        let most_prior = f64::from(prior.iter().copied().fold(BARRED, f32::max)) / LOG2_E;
         let private = problem.private.map(|(variable, _)| variable);
         let private = private.filter(|&v| std::mem::replace(&mut prior[v], BARRED) != BARRED);
-        Self { law, prior, private, saved: Vec::new(), spare: Scan::new(problem) }
+        Self {
+            law,
+            prior,
+            most_prior,
+            private,
+            saved: Vec::new(),
+            empty: Scan::new(problem),
+            spare: None,
+        }
+    }
+
+    /// Uses this instruction set, not the best one.
+    #[must_use]
+    pub fn with_arch(self, arch: Arch) -> Self {
+        Self { empty: self.empty.with_arch(arch), ..self }
     }
 }
 
@@ -57,12 +80,6 @@ impl<'a> Odds<'a> {
         let odds = Aligned::filled(0.0, scan.variance.len());
         let sums = vec![0.0; odds.len() / PADDING];
         Self { fit: Subset::new(problem), scan, odds, sums, doubtful: Vec::new() }
-    }
-
-    /// Uses this instruction set, not the best one, here and in the models that follow from it.
-    #[must_use]
-    pub fn with_arch(self, arch: Arch) -> Self {
-        Self { scan: self.scan.with_arch(arch), ..self }
     }
 
     /// The model's exact fit.
@@ -113,14 +130,29 @@ impl<'a> Odds<'a> {
     ///
     /// `size_log_odds` is added to every candidate's log-odds: a prior on the size of the model.
     pub fn reset(&mut self, members: &[usize], rule: &mut OddsRule, size_log_odds: f64) {
-        let mut parent = Scan::new(self.fit.problem).with_arch(self.scan.arch);
+        let problem = self.fit.problem;
+        let [mut parent, mut next] =
+            rule.spare.take().unwrap_or_else(|| [(); 2].map(|()| Scan::new(problem)));
         self.fit.clear();
-        for &member in members {
+        // The last member's pass gives the odds too.
+        let (&last, earlier) = members.split_last().unwrap_or((&usize::MAX, &[]));
+        parent.copy_from(&rule.empty);
+        for &member in earlier {
             self.fit.push(member);
-            rule.spare.follow(&parent, &self.fit);
-            std::mem::swap(&mut rule.spare, &mut parent);
+            next.follow(&parent, &self.fit);
+            std::mem::swap(&mut next, &mut parent);
         }
-        self.evaluate(&parent, 0.0, None, rule, size_log_odds);
+        if !members.is_empty() {
+            self.fit.push(last);
+        }
+        self.evaluate(
+            &parent,
+            if members.is_empty() { 0.0 } else { 1.0 },
+            None,
+            rule,
+            size_log_odds,
+        );
+        rule.spare = Some([parent, next]);
     }
 
     /// Becomes `parent` with one variable added or, if it is a member, deleted.
@@ -170,6 +202,10 @@ impl<'a> Odds<'a> {
         let error = ROUNDING * step.drift.typical.sqrt();
         let trusted = (5e3 * error).max(1e7 * law.exponent * error * error / scale);
 
+        // `2·atanh(z)` is at most `2.2·z` up to ½, where its polynomial ends.
+        let shift = (size_log_odds - law.penalty).max(BARRED.into());
+        let most_z = ((MOST_LOG_ODDS - rule.most_prior - shift) / (2.2 * law.exponent)).min(0.5);
+
         rule.saved.clear();
         for &member in self.fit.members() {
             rule.saved.push(std::mem::replace(&mut rule.prior[member], BARRED));
@@ -186,12 +222,18 @@ impl<'a> Odds<'a> {
             sums: &mut self.sums,
             doubtful: &mut self.doubtful,
             twice_scale: (2.0 * scale) as f32,
-            twice_exponent: (2.0 * law.exponent) as f32,
-            shift: (size_log_odds - law.penalty).max(BARRED.into()) as f32,
+            terms: ATANH.map(|term| term * (2.0 * LOG2_E * law.exponent) as f32),
+            shift: (shift * LOG2_E) as f32,
+            most_z: most_z.max(-1.0) as f32,
             trusted: if rule.law.is_some() { trusted.min(1e3) as f32 } else { 1e3 },
         });
         for (&member, &prior) in self.fit.members().iter().zip(&rule.saved) {
             rule.prior[member] = prior;
+        }
+        for run in self.doubtful.chunk_by(|a, b| *a as usize / PADDING == *b as usize / PADDING) {
+            run.iter().for_each(|&candidate| self.odds[candidate as usize] = 0.0);
+            let block = run[0] as usize / PADDING;
+            self.sums[block] = self.odds[block * PADDING..][..PADDING].iter().sum();
         }
         if let Some(private) = rule.private
             && size_log_odds.is_finite()
@@ -209,35 +251,12 @@ struct Evaluate<'a> {
     sums: &'a mut [f32],
     doubtful: &'a mut Vec<u32>,
     twice_scale: f32,
-    twice_exponent: f32,
+    terms: [f32; 5],
     shift: f32,
+    most_z: f32,
     trusted: f32,
 }
 
-/// `Σ terms[i]·xⁱ`.
-#[inline(always)]
-fn polynomial<S: Simd, const N: usize>(simd: S, x: S::f32s, terms: [f32; N]) -> S::f32s {
-    let mut sum = simd.splat_f32s(terms[N - 1]);
-    for i in (0..N - 1).rev() {
-        sum = simd.mul_add_e_f32s(sum, x, simd.splat_f32s(terms[i]));
-    }
-    sum
-}
-
-/// `eˣ` to a relative 10⁻⁵, for |x| up to [`LOG_RANGE`].
-#[inline(always)]
-fn exp<S: Simd>(simd: S, x: S::f32s) -> S::f32s {
-    // Adding 1.5·2²³ rounds to a whole number and leaves it, biased, in the low bits.
-    let (magic, log2_e) = (simd.splat_f32s(12_582_912.0 + 127.0), simd.splat_f32s(LOG2_E));
-    let rounded = simd.mul_add_e_f32s(x, log2_e, magic);
-    let fraction = simd.mul_add_e_f32s(x, log2_e, simd.sub_f32s(magic, rounded));
-    let power = simd.wrapping_dyn_shl_u32s(simd.transmute_u32s_f32s(rounded), simd.splat_u32s(23));
-    simd.mul_f32s(polynomial(simd, fraction, EXP2), simd.transmute_f32s_u32s(power))
-}
-
-const LOG2_E: f32 = std::f32::consts::LOG2_E;
-/// `2ˣ` on [−½, ½], interpolated at Chebyshev nodes.
-const EXP2: [f32; 5] = [1.0, 0.693_121, 0.240_223_5, 0.055_921_976, 0.009_666_368];
 /// `atanh(z)/z` in powers of z², on [0, ½], interpolated at Chebyshev nodes.
 const ATANH: [f32; 5] = [1.000_000_4, 0.333_271_5, 0.201_933_92, 0.122_261_696, 0.195_199_09];
 
@@ -247,41 +266,17 @@ impl Sink for Evaluate<'_> {
     #[inline(always)]
     fn take<S: Simd>(&mut self, simd: S, group: usize, variance: Group<S>, covariance: Group<S>) {
         self.store.take(simd, group, variance, covariance);
-        let (zero, half) = (simd.splat_f32s(0.0), simd.splat_f32s(0.5));
-        let prior = group_at::<S>(self.prior, group);
-        let (mut odds, mut marks) = ([zero; 4], [zero; 4]);
-        for i in 0..4 {
-            let square = simd.mul_f32s(covariance[i], covariance[i]);
-            let whole = simd.mul_f32s(variance[i], simd.splat_f32s(self.twice_scale));
-            // Rounding can make the gain pass the whole; z is then large, never negative or NaN.
-            let rest = simd.max_f32s(simd.sub_f32s(whole, square), simd.splat_f32s(1e-20));
-            let z = simd.min_f32s(simd.div_f32s(square, rest), simd.splat_f32s(1.0));
-            let z = simd.max_f32s(z, simd.splat_f32s(1e-15));
-            let base = simd.add_f32s(prior[i], simd.splat_f32s(self.shift));
-            let log_odds = simd.mul_add_e_f32s(
-                simd.mul_f32s(z, simd.splat_f32s(self.twice_exponent)),
-                polynomial(simd, simd.mul_f32s(z, z), ATANH),
-                base,
-            );
-            let doubt = simd.max_f32s(
-                simd.sub_f32s(simd.splat_f32s(self.trusted), variance[i]),
-                simd.max_f32s(
-                    simd.sub_f32s(z, half),
-                    simd.sub_f32s(log_odds, simd.splat_f32s(LOG_RANGE)),
-                ),
-            );
-            let allowed = simd.sub_f32s(base, simd.splat_f32s(BARRED / 2.0));
-            marks[i] = simd.min_f32s(doubt, allowed);
-            let kept = simd.and_m32s(
-                simd.less_than_or_equal_f32s(doubt, zero),
-                simd.greater_than_f32s(allowed, zero),
-            );
-            let value = exp(simd, simd.max_f32s(log_odds, simd.splat_f32s(-LOG_RANGE)));
-            odds[i] = simd.select_f32s(kept, value, zero);
-        }
-        *group_mut::<S>(self.odds, group) = odds;
-        let sum = simd.add_f32s(simd.add_f32s(odds[0], odds[1]), simd.add_f32s(odds[2], odds[3]));
-        self.sums[group * 4 * S::F32_LANES / PADDING] += simd.reduce_sum_f32s(sum);
-        push_marked(simd, group, marks, self.doubtful);
+        let square = covariance * covariance;
+        // Rounding can make the gain pass the whole; z is then large, never negative or NaN.
+        let rest = (variance * Group::splat(simd, self.twice_scale) - square)
+            .max(Group::splat(simd, 1e-20));
+        let z = (square / rest).min(Group::splat(simd, 1.0));
+        let base = Group::load(simd, self.prior, group) + Group::splat(simd, self.shift);
+        let doubt = (Group::splat(simd, self.most_z) - z)
+            .bit_or(variance - Group::splat(simd, self.trusted));
+        doubt.bit_and(Group::splat(simd, BARRED / 2.0) - base).push_negative(group, self.doubtful);
+        let odds = z.mul_add((z * z).polynomial(self.terms), base).exp2();
+        odds.store(self.odds, group);
+        self.sums[group * Group::<S>::WIDTH / PADDING] += odds.sum();
     }
 }

@@ -3,7 +3,7 @@
 use pulp::{Simd, WithSimd};
 
 use crate::Odds;
-use crate::scan::{group_mut, groups, groups_mut};
+use crate::lanes::Group;
 use crate::simd::{Aligned, PADDING};
 
 /// Weighted sums over models, for each candidate, of its conditional probability
@@ -50,28 +50,26 @@ impl WithSimd for Accumulate<'_> {
     fn with_simd<S: Simd>(self, simd: S) {
         let Odds { scan, odds, .. } = self.model;
         let OddsSums { probability, coefficient, square } = self.sums;
-        let square: &mut [f32] = square;
-        let (weight, least) = (simd.splat_f32s(self.weight), simd.splat_f32s(1e-9));
-        let residuals = groups::<S>(&scan.variance).iter().zip(groups::<S>(&scan.covariance));
-        let sums = groups_mut::<S>(probability).iter_mut().zip(groups_mut::<S>(coefficient));
-        for (group, ((odds, (variance, covariance)), (probability, coefficient))) in
-            groups::<S>(odds).iter().zip(residuals).zip(sums).enumerate()
-        {
-            for i in 0..4 {
-                // One division serves the first two sums: weight·q/d.
-                let variance = simd.max_f32s(variance[i], least);
-                let share = simd.div_f32s(
-                    simd.mul_f32s(weight, odds[i]),
-                    simd.mul_add_e_f32s(odds[i], variance, variance),
-                );
-                probability[i] = simd.mul_add_e_f32s(share, variance, probability[i]);
-                coefficient[i] = simd.mul_add_e_f32s(share, covariance[i], coefficient[i]);
-                if let Some((a, b)) = self.square {
-                    let (a, b) = (simd.splat_f32s(a as f32), simd.splat_f32s(b as f32));
-                    let gain = simd.div_f32s(simd.mul_f32s(covariance[i], covariance[i]), variance);
-                    let sum = &mut group_mut::<S>(square, group)[i];
-                    *sum = simd.mul_add_e_f32s(share, simd.mul_add_e_f32s(a, gain, b), *sum);
-                }
+        let (probability, coefficient, square) =
+            (&mut **probability, &mut **coefficient, &mut **square);
+        let (all_odds, variances, covariances) = (&**odds, &*scan.variance, &*scan.covariance);
+        let (weight, least) = (Group::splat(simd, self.weight), Group::splat(simd, 1e-9));
+        for group in 0..all_odds.len() / Group::<S>::WIDTH {
+            let (odds, covariance) =
+                (Group::load(simd, all_odds, group), Group::load(simd, covariances, group));
+            let variance = Group::load(simd, variances, group).max(least);
+            // One division serves the first two sums: weight·q/d.
+            let share = weight * odds / odds.mul_add(variance, variance);
+            share
+                .mul_add(variance, Group::load(simd, probability, group))
+                .store(probability, group);
+            share
+                .mul_add(covariance, Group::load(simd, coefficient, group))
+                .store(coefficient, group);
+            if let Some((a, b)) = self.square {
+                let gain = covariance * covariance / variance;
+                let term = gain.mul_add(Group::splat(simd, a as f32), Group::splat(simd, b as f32));
+                share.mul_add(term, Group::load(simd, square, group)).store(square, group);
             }
         }
     }

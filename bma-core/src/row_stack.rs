@@ -36,6 +36,12 @@ pub trait Visitor {
     /// Called before `variable` is pushed. Returns whether to visit the subsets that start so.
     fn admit<S: Simd>(&mut self, simd: S, stack: &mut RowStack<'_>, variable: usize) -> bool;
 
+    /// How many columns of the table a push onto this many members has to update.
+    #[inline(always)]
+    fn columns(&self, _depth: usize) -> usize {
+        usize::MAX
+    }
+
     /// Called after each push.
     fn enter<S: Simd>(&mut self, simd: S, stack: &RowStack<'_>);
 
@@ -132,18 +138,13 @@ impl<'a> RowStack<'a> {
         for (entry, product) in row.iter_mut().zip(self.variables.row(variable).tail(later)) {
             *entry = product;
         }
-        if row.len() < 4 {
-            // Most pushes have one or two later variables: too few for a loop along the row.
-            for (entry, column) in row.iter_mut().zip(later..) {
-                for other in earlier.chunks_exact(rows) {
-                    *entry -= other[variable] * other[column];
-                }
-            }
-        } else {
-            for other in earlier.chunks_exact(rows) {
-                for (entry, product) in row.iter_mut().zip(&other[later..]) {
-                    *entry -= other[variable] * product;
-                }
+        for start in (0..depth).map(|position| position * rows) {
+            let (own, others) = (earlier[start + variable], &earlier[start + later..][..row.len()]);
+            if let ([entry], [other]) = (&mut *row, others) {
+                // Half of all pushes have nothing after them but the response.
+                *entry -= own * other;
+            } else {
+                row.iter_mut().zip(others).for_each(|(entry, other)| *entry -= own * other);
             }
         }
         for ((entry, before), after) in
@@ -155,9 +156,9 @@ impl<'a> RowStack<'a> {
         self.members.push(variable);
     }
 
-    /// Pushes a variable later than all members.
+    /// Pushes a variable later than all members, and updates the first `columns` of the table.
     #[inline(always)]
-    pub fn push<S: Simd>(&mut self, simd: S, variable: usize) {
+    pub fn push<S: Simd>(&mut self, simd: S, variable: usize, columns: usize) {
         let (depth, size) = (self.members.len(), self.rows * self.width);
         let later = self.first_to_update(variable);
         self.push_factor_row(variable);
@@ -165,12 +166,13 @@ impl<'a> RowStack<'a> {
         let (before, after) = self.tables[depth * size..][..2 * size].split_at_mut(size);
         let (before, after) = (S::as_simd_f64s(before).0, S::as_mut_simd_f64s(after).0);
         let width = self.width / S::F64_LANES;
-        let (pivot, inverse) = (&before[variable * width..][..width], -1.0 / factor[variable]);
+        let used = columns.div_ceil(S::F64_LANES).min(width);
+        let (pivot, inverse) = (&before[variable * width..][..used], -1.0 / factor[variable]);
         for (row, entry) in factor.iter().enumerate().skip(later) {
             let multiple = simd.splat_f64s(entry * inverse);
             let (before, after) =
-                (&before[row * width..][..width], &mut after[row * width..][..width]);
-            for i in 0..width {
+                (&before[row * width..][..used], &mut after[row * width..][..used]);
+            for i in 0..used {
                 after[i] = simd.mul_add_e_f64s(multiple, pivot[i], before[i]);
             }
         }
@@ -194,7 +196,7 @@ impl<'a> RowStack<'a> {
             let at_base = self.members.len() == base;
             if next < if at_base { first.end } else { size } {
                 if self.variances()[next] >= COLLINEAR && visitor.admit(simd, self, next) {
-                    self.push(simd, next);
+                    self.push(simd, next, visitor.columns(self.members.len()));
                     visitor.enter(simd, self);
                     if self.members.len() == self.depth {
                         next = size;

@@ -10,27 +10,14 @@
 //! The weights come from the exact fit, so rounding errors add up but never feed on each other, and
 //! their bound is known. The callers settle in double precision whatever it leaves in doubt.
 
-use pulp::bytemuck::{cast_slice, cast_slice_mut};
 use pulp::{Arch, Simd, WithSimd};
 
+use crate::lanes::Group;
 use crate::simd::{Aligned, flush};
 use crate::{LeastSquares, Residual, Subset};
 
 /// The relative error of one `f32` operation.
 pub(crate) const ROUNDING: f64 = f32::EPSILON as f64 / 2.0;
-
-/// Four vectors: enough independent work to hide the latency of a multiply-add.
-pub(crate) type Group<S> = [<S as Simd>::f32s; 4];
-
-#[inline(always)]
-pub(crate) fn groups<S: Simd>(row: &[f32]) -> &[Group<S>] {
-    cast_slice::<f32, S::f32s>(row).as_chunks().0
-}
-
-#[inline(always)]
-pub(crate) fn groups_mut<S: Simd>(row: &mut [f32]) -> &mut [Group<S>] {
-    cast_slice_mut::<f32, S::f32s>(row).as_chunks_mut().0
-}
 
 /// How far the single-precision residuals can be from the exact ones.
 #[derive(Clone, Copy, Debug, Default)]
@@ -78,6 +65,12 @@ impl Scan {
         }
     }
 
+    pub(crate) fn copy_from(&mut self, source: &Self) {
+        self.variance.copy_from_slice(&source.variance);
+        self.covariance.copy_from_slice(&source.covariance);
+        (self.drift, self.arch) = (source.drift, source.arch);
+    }
+
     pub(crate) fn set(&mut self, variable: usize, residual: Residual) {
         self.variance[variable] = flush(residual.variance) as f32;
         self.covariance[variable] = flush(residual.covariance) as f32;
@@ -108,23 +101,9 @@ pub(crate) struct Store<'a> {
 impl Sink for Store<'_> {
     #[inline(always)]
     fn take<S: Simd>(&mut self, _: S, group: usize, variance: Group<S>, covariance: Group<S>) {
-        *group_mut::<S>(self.variance, group) = variance;
-        *group_mut::<S>(self.covariance, group) = covariance;
+        variance.store(self.variance, group);
+        covariance.store(self.covariance, group);
     }
-}
-
-#[inline(always)]
-pub(crate) fn group_at<S: Simd>(row: &[f32], group: usize) -> Group<S> {
-    let width = 4 * S::F32_LANES;
-    let values = &row[group * width..][..width];
-    let vectors = S::as_simd_f32s(values).0;
-    [vectors[0], vectors[1], vectors[2], vectors[3]]
-}
-
-#[inline(always)]
-pub(crate) fn group_mut<S: Simd>(row: &mut [f32], group: usize) -> &mut Group<S> {
-    let width = 4 * S::F32_LANES;
-    &mut S::as_mut_simd_f32s(&mut row[group * width..][..width]).0.as_chunks_mut().0[0]
 }
 
 /// One pass from a parent's scan along a direction.
@@ -181,26 +160,20 @@ impl<K: Sink> WithSimd for Pass<'_, K> {
             &mut spilled[..]
         };
         for ((term, row), &weight) in terms.iter_mut().zip(&fit.rows).zip(&fit.direction.weights) {
-            *term = (flush(weight) as f32, groups::<S>(row.single()));
+            *term = (flush(weight) as f32, row.single());
         }
 
-        let response = simd.splat_f32s(-sign * flush(fit.direction.response) as f32);
+        let response = Group::splat(simd, -sign * flush(fit.direction.response) as f32);
         // Flipping the sign bit keeps the multipliers free.
-        let flip = simd.splat_f32s(if sign > 0.0 { -0.0 } else { 0.0 });
-        let old = groups::<S>(&parent.variance).iter().zip(groups::<S>(&parent.covariance));
-        for (group, (&(mut variance), &(mut covariance))) in old.enumerate() {
-            let mut along = [simd.splat_f32s(0.0); 4];
+        let flip = Group::splat(simd, if sign > 0.0 { -0.0 } else { 0.0 });
+        let (variances, covariances) = (&*parent.variance, &*parent.covariance);
+        for group in 0..variances.len() / Group::<S>::WIDTH {
+            let mut along = Group::splat(simd, 0.0);
             for &(weight, row) in &*terms {
-                let (weight, entries) = (simd.splat_f32s(weight), &row[group]);
-                for i in 0..4 {
-                    along[i] = simd.mul_add_e_f32s(weight, entries[i], along[i]);
-                }
+                along = Group::splat(simd, weight).mul_add(Group::load(simd, row, group), along);
             }
-            for i in 0..4 {
-                let signed = simd.xor_f32s(along[i], flip);
-                variance[i] = simd.mul_add_e_f32s(signed, along[i], variance[i]);
-                covariance[i] = simd.mul_add_e_f32s(response, along[i], covariance[i]);
-            }
+            let variance = along.bit_xor(flip).mul_add(along, Group::load(simd, variances, group));
+            let covariance = response.mul_add(along, Group::load(simd, covariances, group));
             sink.take(simd, group, variance, covariance);
         }
     }
@@ -210,22 +183,5 @@ impl<K: Sink> WithSimd for Pass<'_, K> {
 pub(crate) fn insert_sorted(list: &mut Vec<u32>, candidate: usize) {
     if let Err(at) = list.binary_search(&(candidate as u32)) {
         list.insert(at, candidate as u32);
-    }
-}
-
-/// Appends the candidates of a group whose lane in `marks` is above zero.
-#[inline(always)]
-pub(crate) fn push_marked<S: Simd>(simd: S, group: usize, marks: Group<S>, found: &mut Vec<u32>) {
-    let most = simd.max_f32s(simd.max_f32s(marks[0], marks[1]), simd.max_f32s(marks[2], marks[3]));
-    if simd.reduce_max_f32s(most) > 0.0 {
-        let lanes: &[f32] = cast_slice(&marks);
-        let mut bits = 0u64;
-        for (lane, &mark) in lanes.iter().enumerate() {
-            bits |= u64::from(mark > 0.0) << lane;
-        }
-        while bits != 0 {
-            found.push((group * lanes.len()) as u32 + bits.trailing_zeros());
-            bits &= bits - 1;
-        }
     }
 }

@@ -2,7 +2,8 @@
 
 use pulp::Simd;
 
-use crate::scan::{Group, ROUNDING, Sink, Step, group_at, insert_sorted, push_marked};
+use crate::lanes::Group;
+use crate::scan::{ROUNDING, Sink, Step, insert_sorted};
 use crate::simd::Aligned;
 use crate::{Scan, Subset};
 
@@ -68,14 +69,9 @@ struct Screen<'a> {
 impl Sink for Screen<'_> {
     #[inline(always)]
     fn take<S: Simd>(&mut self, simd: S, group: usize, variance: Group<S>, covariance: Group<S>) {
-        let (base, slope) = (simd.splat_f32s(-self.base), simd.splat_f32s(self.slope));
-        let mut marks = group_at::<S>(self.merit, group);
-        for i in 0..4 {
-            let minus_threshold = simd.mul_add_e_f32s(slope, marks[i], base);
-            let square =
-                simd.mul_add_e_f32s(covariance[i], covariance[i], simd.splat_f32s(self.margin));
-            marks[i] = simd.mul_add_e_f32s(minus_threshold, variance[i], square);
-        }
-        push_marked(simd, group, marks, self.found);
+        let (slope, merit) = (Group::splat(simd, self.slope), Group::load(simd, self.merit, group));
+        let threshold = Group::splat(simd, self.base).less_product(slope, merit);
+        let gain = Group::splat(simd, -self.margin).less_product(covariance, covariance);
+        threshold.mul_add(variance, gain).push_negative(group, self.found);
     }
 }

@@ -8,8 +8,8 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
+use crate::block::{Lane, weigh_lanes};
 use crate::error::{check_data, check_entries, check_length, check_range, check_sample_size};
-use crate::lanes::{Lane, weigh_lanes};
 
 /// About a day of one core, in pairs of a parent set and a target.
 const MOST_WORK: f64 = 5e13;
@@ -149,6 +149,11 @@ impl Bmalr {
     #[must_use]
     pub fn allow_long_run(self, allow_long_run: bool) -> Self {
         Self { allow_long_run, ..self }
+    }
+
+    /// The power of the target's residual variance in the weight of a set of this size.
+    pub(crate) fn exponent(&self, size: usize) -> f64 {
+        (size as f64 + 1.0 + self.effective_samples) / 2.0
     }
 
     /// Checks the settings, and that a run of this size would not take days.

@@ -1,9 +1,10 @@
 #![doc = include_str!("../README.md")]
 
+mod block;
 mod bmalr;
 mod density;
 mod error;
-mod lanes;
+
 mod weigh;
 
 pub use bma_core::{Control, Progress};

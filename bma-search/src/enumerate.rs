@@ -150,7 +150,7 @@ impl WithSimd for Walk<'_> {
                 return self.tally;
             }
             self.admit(simd, &mut stack, variable);
-            stack.push(simd, variable);
+            stack.push(simd, variable, self.width);
             self.extend(simd, &stack);
         }
         self.weigh(simd, &stack);
@@ -173,8 +173,9 @@ impl Walk<'_> {
         let step = if own.is_finite() { own + self.space.growth[parent] } else { 0.0 };
         self.log_priors[parent + 1] = self.log_priors[parent] + step;
 
-        let precision = simd.splat_f64s(stack.factor_row(parent)[variable].powi(-2));
-        let direction = S::as_simd_f64s(&stack.table(parent)[variable * width..][..width]).0;
+        let precision = simd.splat_f64s(1.0 / stack.factor_row(parent)[variable].powi(2));
+        let direction =
+            S::as_simd_f64s(&stack.table(parent)[variable * width..][..in_use::<S>(parent + 1)]).0;
         let (before, after) = self.levels[parent * 3 * width..].split_at_mut(3 * width);
         let pairs = S::as_simd_f64s(before).0.iter().zip(S::as_mut_simd_f64s(after).0);
         for (&entry, (&before, after)) in direction.iter().zip(pairs) {
@@ -207,10 +208,10 @@ impl Walk<'_> {
         let to_mean = simd.splat_f64s(-weight * shrinkage.mean);
         let to_square = simd.splat_f64s(weight * shrinkage.mean_square);
         let noise = simd.splat_f64s(weight * noise);
-        let negated = S::as_simd_f64s(stack.table_row(response)).0;
+        let negated = S::as_simd_f64s(&stack.table_row(response)[..in_use::<S>(size)]).0;
         let level = S::as_mut_simd_f64s(&mut self.levels[size * 3 * width..][..3 * width]).0;
-        let (inverse, sums) = level.split_at_mut(negated.len());
-        let (means, squares) = sums.split_at_mut(negated.len());
+        let (inverse, sums) = level.split_at_mut(width / S::F64_LANES);
+        let (means, squares) = sums.split_at_mut(width / S::F64_LANES);
         for ((&negated, &inverse), (mean, square)) in
             negated.iter().zip(&*inverse).zip(means.iter_mut().zip(squares))
         {
@@ -239,6 +240,12 @@ impl Visitor for Walk<'_> {
         !self.stopped
     }
 
+    /// The members' positions, and the next one, which must be cleared of an earlier model's 1.
+    #[inline(always)]
+    fn columns(&self, depth: usize) -> usize {
+        depth + 2
+    }
+
     #[inline(always)]
     fn enter<S: Simd>(&mut self, simd: S, stack: &RowStack<'_>) {
         self.extend(simd, stack);
@@ -255,8 +262,17 @@ impl Visitor for Walk<'_> {
         self.tally.sums.inclusion[variable] += weight;
         self.tally.sums.mean[variable] += own[parent];
         self.tally.sums.square[variable] += own[width + parent];
-        for (&own, above) in S::as_simd_f64s(own).0.iter().zip(S::as_mut_simd_f64s(above).0) {
-            *above = simd.add_f64s(*above, own);
+        for start in [0, width] {
+            let own = S::as_simd_f64s(&own[start..][..in_use::<S>(parent)]).0;
+            for (&own, above) in own.iter().zip(S::as_mut_simd_f64s(&mut above[start..]).0) {
+                *above = simd.add_f64s(*above, own);
+            }
         }
     }
+}
+
+/// The positions of a model of this size, in whole vectors.
+#[inline(always)]
+fn in_use<S: Simd>(size: usize) -> usize {
+    size.next_multiple_of(S::F64_LANES)
 }

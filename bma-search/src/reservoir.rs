@@ -26,7 +26,11 @@ struct Top {
 
 impl Top {
     fn new(capacity: usize) -> Self {
-        Self { capacity, items: Vec::new(), floor: f64::NEG_INFINITY }
+        Self {
+            capacity,
+            items: Vec::new(),
+            floor: if capacity == 0 { f64::INFINITY } else { f64::NEG_INFINITY },
+        }
     }
 
     fn push(&mut self, item: Item) {
@@ -63,7 +67,11 @@ pub(crate) struct Reservoir {
 
 impl Reservoir {
     pub(crate) fn new(capacity: usize, stream: u64) -> Self {
-        Self { best: Top::new(BEST), sample: Top::new(capacity), draws: word(stream) }
+        Self {
+            best: Top::new(BEST.min(capacity.max(1))),
+            sample: Top::new(capacity),
+            draws: word(stream),
+        }
     }
 
     /// Offers a model with its weight in the stream.
@@ -87,6 +95,11 @@ impl Reservoir {
                 top.push(Item { priority, log_weight, scored, variables });
             }
         }
+    }
+
+    /// The score that a model must beat to be among the best.
+    pub(crate) fn best_floor(&self) -> f64 {
+        self.best.floor
     }
 
     /// Lets this reservoir turn away at once what `other` has already found too light.
@@ -117,7 +130,7 @@ impl Reservoir {
             models.entries[place].weight += weight;
         }
         let total: f64 = models.entries.iter().map(|entry| entry.weight).sum();
-        models.entries.iter_mut().for_each(|entry| entry.weight /= total);
+        models.entries.iter_mut().for_each(|entry| entry.weight /= total.max(f64::MIN_POSITIVE));
         models
     }
 }

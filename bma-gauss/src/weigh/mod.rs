@@ -8,10 +8,10 @@ mod best;
 
 use std::ops::Range;
 
-use bma_core::{Aligned, RowStack, Visitor};
-use pulp::{Arch, Simd, WithSimd, bytemuck};
+use bma_core::{Aligned, Doubles, RowStack, Visitor};
+use pulp::{Arch, Simd, WithSimd};
 
-use crate::lanes::Block;
+use crate::block::Block;
 use best::Best;
 
 /// Sums over the non-empty sets, per lane or per candidate and lane.
@@ -98,44 +98,26 @@ struct Walk<'a> {
     sums: Sums,
 }
 
-/// Two vectors, so that one's latency hides behind the other's.
-type Pair<S> = [<S as Simd>::f64s; 2];
-
-#[inline(always)]
-fn pairs<S: Simd>(values: &[f64]) -> &[Pair<S>] {
-    S::as_simd_f64s(values).0.as_chunks().0
-}
-
-#[inline(always)]
-fn pairs_mut<S: Simd>(values: &mut [f64]) -> &mut [Pair<S>] {
-    S::as_mut_simd_f64s(values).0.as_chunks_mut().0
-}
-
-/// `base^exponent`: by repeated squaring and at most one square root when `twice` the exponent is
+/// `base^exponent`: by repeated squaring and at most one square root when twice the exponent is
 /// whole, since those vectorise and `powf` does not.
 #[inline(always)]
-fn power<S: Simd>(simd: S, mut base: Pair<S>, exponent: f64, twice: Option<u32>) -> Pair<S> {
+fn power<S: Simd, const N: usize>(
+    mut base: Doubles<S, N>,
+    exponent: f64,
+    twice: Option<u32>,
+) -> Doubles<S, N> {
     let Some(twice) = twice else {
-        let lanes: &mut [f64] = bytemuck::cast_slice_mut(&mut base);
-        lanes.iter_mut().for_each(|lane| *lane = lane.powf(exponent));
+        base.as_mut_slice().iter_mut().for_each(|lane| *lane = lane.powf(exponent));
         return base;
     };
-    let (mut result, mut bits) = ([simd.splat_f64s(1.0); 2], twice >> 1);
-    if twice & 1 == 1 {
-        result = [simd.sqrt_f64s(base[0]), simd.sqrt_f64s(base[1])];
-    }
-    let mut whole = [simd.splat_f64s(1.0); 2];
-    while bits > 1 {
-        if bits & 1 == 1 {
-            whole = [simd.mul_f64s(whole[0], base[0]), simd.mul_f64s(whole[1], base[1])];
+    let (mut result, root) = (base, if twice & 1 == 1 { base.sqrt() } else { base });
+    for bit in (1..twice.ilog2()).rev() {
+        result = result * result;
+        if twice >> bit & 1 == 1 {
+            result = result * base;
         }
-        base = [simd.mul_f64s(base[0], base[0]), simd.mul_f64s(base[1], base[1])];
-        bits >>= 1;
     }
-    for i in 0..2 {
-        result[i] = simd.mul_f64s(simd.mul_f64s(result[i], whole[i]), base[i]);
-    }
-    result
+    if twice & 1 == 1 { result * root } else { result }
 }
 
 impl WithSimd for Walk<'_> {
@@ -159,8 +141,23 @@ impl WithSimd for Walk<'_> {
 }
 
 impl Walk<'_> {
+    /// Works on up to four vectors at a time, as many as a row has.
     #[inline(always)]
     fn weigh_children<S: Simd>(&mut self, simd: S, stack: &RowStack<'_>, children: Range<usize>) {
+        if self.block.width >= 4 * S::F64_LANES {
+            self.weigh_children_by::<S, 4>(simd, stack, children);
+        } else {
+            self.weigh_children_by::<S, 2>(simd, stack, children);
+        }
+    }
+
+    #[inline(always)]
+    fn weigh_children_by<S: Simd, const N: usize>(
+        &mut self,
+        simd: S,
+        stack: &RowStack<'_>,
+        children: Range<usize>,
+    ) {
         let (block, depth) = (self.block, stack.members().len());
         let (inverses, roots) = self.per_child.split_at_mut(block.candidates.size());
         let (inverses, roots) = (&mut inverses[children.clone()], &mut roots[children.clone()]);
@@ -172,78 +169,61 @@ impl Walk<'_> {
             *inverse = 1.0 / variance.max(ridge);
             *root = (*inverse * ridge).sqrt();
         }
-        let exponent = block.exponent(depth + 1);
+        let exponent = block.settings.exponent(depth + 1);
         let twice = (2.0 * exponent == f64::from((2.0 * exponent) as u32))
             .then_some((2.0 * exponent) as u32);
-        let lightest = simd.splat_f64s((-600.0 / exponent).exp());
-        let (zero, stride) = (simd.splat_f64s(0.0), block.width / (2 * S::F64_LANES));
+        let largest = Doubles::<S, N>::splat(simd, block.largest_bases[depth]);
+        let stride = block.width / Doubles::<S, N>::WIDTH;
         let span = children.start * block.width..children.end * block.width;
 
         let level = &mut self.levels[depth];
-        let covariances = pairs::<S>(&stack.table(depth)[span.clone()]);
-        let odds = pairs::<S>(&block.odds[span.clone()]);
-        let forced = block.forced.as_ref().map(|forced| pairs::<S>(&forced[span.clone()]));
-        let inclusion = pairs_mut::<S>(&mut self.sums.inclusion[span.clone()]);
-        let effects = pairs_mut::<S>(&mut level.effects[span]);
-        let plain = forced.is_none() && !self.find_least && block.settings.best_sets == 0;
+        let (covariances, odds) = (&stack.table(depth)[span.clone()], &block.odds[span.clone()]);
+        let forced = block.forced.as_ref().map(|forced| &forced[span.clone()]);
+        let (inclusion, effects) =
+            (&mut self.sums.inclusion[span.clone()], &mut level.effects[span]);
         for column in 0..stride {
-            let (variance, missing) =
-                (pairs::<S>(&level.variance)[column], pairs::<S>(&level.missing)[column]);
-            let (own, least) =
-                (pairs::<S>(&level.factor)[column], pairs::<S>(&block.least)[column]);
-            let by_size = pairs::<S>(&block.size_factors)[(depth + 1) * stride + column];
-            let factor = [simd.mul_f64s(own[0], by_size[0]), simd.mul_f64s(own[1], by_size[1])];
-            let mut total = [zero; 2];
+            let variance = Doubles::<S, N>::load(simd, &level.variance, column);
+            let least = Doubles::load(simd, &block.least, column);
+            let scale = Doubles::load(simd, &block.inverse_least, column);
+            let by_size = Doubles::load(simd, &block.size_factors, (depth + 1) * stride + column);
+            let factor = Doubles::load(simd, &level.factor, column) * by_size;
+            let mut total = Doubles::splat(simd, 0.0);
             for (child, (&inverse, &root)) in inverses.iter().zip(&*roots).enumerate() {
                 let at = child * stride + column;
-                let (mut coefficient, mut left, mut weight) = ([zero; 2], [zero; 2], odds[at]);
-                for i in 0..2 {
-                    coefficient[i] = simd.mul_f64s(covariances[at][i], simd.splat_f64s(inverse));
-                    let rest =
-                        simd.negate_mul_add_e_f64s(coefficient[i], covariances[at][i], variance[i]);
-                    left[i] = simd.max_f64s(rest, least[i]);
-                    weight[i] =
-                        simd.mul_f64s(simd.mul_f64s(weight[i], simd.splat_f64s(root)), factor[i]);
+                let covariance = Doubles::load(simd, covariances, at);
+                let coefficient = covariance * Doubles::splat(simd, inverse);
+                let left = variance.less_product(coefficient, covariance).max(least);
+                let mut weight =
+                    Doubles::load(simd, odds, at) * Doubles::splat(simd, root) * factor;
+                if let Some(forced) = forced {
+                    let missing = Doubles::load(simd, &level.missing, column)
+                        - Doubles::load(simd, forced, at);
+                    weight = weight
+                        * (Doubles::splat(simd, 1.0) - missing).max(Doubles::splat(simd, 0.0));
                 }
-                if !plain {
-                    for i in 0..2 {
-                        let supplied = forced.map_or(zero, |forced| forced[at][i]);
-                        weight[i] = simd.select_f64s(
-                            simd.equal_f64s(missing[i], supplied),
-                            weight[i],
-                            zero,
-                        );
-                        let lowest = &mut pairs_mut::<S>(&mut self.sums.least)[column][i];
-                        let allowed = simd.greater_than_f64s(weight[i], zero);
-                        *lowest =
-                            simd.select_f64s(allowed, simd.min_f64s(*lowest, left[i]), *lowest);
-                    }
-                    if self.find_least {
-                        continue;
-                    }
+                if self.find_least {
+                    // A set of weight 0 counts as leaving more than any other.
+                    let barred = Doubles::splat(simd, 1e-200) / weight;
+                    let lowest =
+                        Doubles::load(simd, &self.sums.least, column).min(left.max(barred));
+                    lowest.store(&mut self.sums.least, column);
+                    continue;
                 }
-                for i in 0..2 {
-                    left[i] = simd.max_f64s(simd.div_f64s(least[i], left[i]), lightest);
-                }
-                let likelihood = power(simd, left, exponent, twice);
-                for i in 0..2 {
-                    weight[i] = simd.mul_f64s(weight[i], likelihood[i]);
-                    total[i] = simd.add_f64s(total[i], weight[i]);
-                    inclusion[at][i] = simd.add_f64s(inclusion[at][i], weight[i]);
-                    effects[at][i] = simd.mul_f64s(weight[i], coefficient[i]);
-                }
-                if !plain && block.settings.best_sets > 0 {
-                    let lanes = bytemuck::cast_slice::<S::f64s, f64>(&weight);
-                    for (best, &weight) in
-                        self.sums.best[column * lanes.len()..].iter_mut().zip(lanes)
-                    {
+                let weight = weight / power((left * scale).min(largest), exponent, twice);
+                total = total + weight;
+                (Doubles::load(simd, inclusion, at) + weight).store(inclusion, at);
+                (weight * coefficient).store(effects, at);
+                if block.settings.best_sets > 0 {
+                    let (mut weights, bests) =
+                        (weight, &mut self.sums.best[column * Doubles::<S, N>::WIDTH..]);
+                    for (best, &mut weight) in bests.iter_mut().zip(weights.as_mut_slice()) {
                         best.offer(weight, || {
                             [stack.members(), &[children.start + child]].concat()
                         });
                     }
                 }
             }
-            pairs_mut::<S>(&mut level.total)[column] = total;
+            total.store(&mut level.total, column);
         }
     }
 }
@@ -290,36 +270,26 @@ impl Visitor for Walk<'_> {
         if self.find_least {
             return;
         }
-        let (above, stride) = (stack.members().len() - 1, self.block.width / (2 * S::F64_LANES));
+        let (above, stride) =
+            (stack.members().len() - 1, self.block.width / Doubles::<S, 2>::WIDTH);
         let parent = stack.members()[above];
         let [before, level] = &mut self.levels[above..=above + 1] else { return };
-        let (length, later) =
-            (stack.factor_row(above)[parent], &stack.factor_row(above)[parent + 1..]);
-        let inverse = simd.splat_f64s(1.0 / length);
-        let (own, ours) =
-            pairs_mut::<S>(&mut before.effects)[parent * stride..].split_at_mut(stride);
-        let theirs = &pairs::<S>(&level.effects)[(parent + 1) * stride..];
+        let (factor, ours, theirs) =
+            (stack.factor_row(above), &mut *before.effects, &*level.effects);
+        let inverse = Doubles::<S, 2>::splat(simd, 1.0 / factor[parent]);
         for column in 0..stride {
-            let mut carried = [simd.splat_f64s(0.0); 2];
-            for (child, &entry) in later.iter().enumerate() {
-                let at = child * stride + column;
-                for i in 0..2 {
-                    carried[i] =
-                        simd.mul_add_e_f64s(simd.splat_f64s(entry), theirs[at][i], carried[i]);
-                    ours[at][i] = simd.add_f64s(ours[at][i], theirs[at][i]);
-                }
+            let (at, total) = (parent * stride + column, Doubles::load(simd, &level.total, column));
+            let mut effect = total * Doubles::load(simd, stack.table(above), at) * inverse;
+            for (child, &entry) in factor.iter().enumerate().skip(parent + 1) {
+                let sum = Doubles::load(simd, theirs, child * stride + column);
+                effect = effect.less_product(Doubles::splat(simd, entry), sum);
+                (Doubles::load(simd, ours, child * stride + column) + sum)
+                    .store(ours, child * stride + column);
             }
-            let (at, total) = (parent * stride + column, pairs::<S>(&level.total)[column]);
-            let covariance = pairs::<S>(stack.table(above))[at];
-            for i in 0..2 {
-                let alone = simd.mul_f64s(total[i], simd.mul_f64s(covariance[i], inverse));
-                let effect = simd.sub_f64s(alone, carried[i]);
-                own[column][i] = simd.mul_add_e_f64s(effect, inverse, own[column][i]);
-                let sum = &mut pairs_mut::<S>(&mut before.total)[column][i];
-                *sum = simd.add_f64s(*sum, total[i]);
-                let sum = &mut pairs_mut::<S>(&mut self.sums.inclusion)[at][i];
-                *sum = simd.add_f64s(*sum, total[i]);
-            }
+            effect.mul_add(inverse, Doubles::load(simd, ours, at)).store(ours, at);
+            (Doubles::load(simd, &before.total, column) + total).store(&mut before.total, column);
+            (Doubles::load(simd, &self.sums.inclusion, at) + total)
+                .store(&mut self.sums.inclusion, at);
         }
     }
 }

@@ -49,7 +49,7 @@ impl<'a> Chain<'a> {
             random: Xoshiro256PlusPlus::seed_from_u64(stream),
             states: vec![first],
             // Three rows a state, and all of them in the second-level cache if they fit.
-            capacity: (20_000 / problem.size().max(1)).clamp(6, 32),
+            capacity: (20_000 / problem.size().max(1)).clamp(6, 12),
             hashes: vec![0],
             last_visits: vec![0],
             current: 0,

@@ -61,7 +61,9 @@ impl Tally {
         let moments = |size, unexplained| Moments::new(&job.likelihood, samples, size, unexplained);
         let own = moments(scored.size, scored.unexplained);
         self.sums.add_model(scored.size, weight);
-        self.models.offer(scored, weight.ln(), state.odds.fit().members());
+        if job.sample_size > 0 || scored.score > self.models.best_floor() {
+            self.models.offer(scored, weight.ln(), state.odds.fit().members());
+        }
         for (position, flip) in state.flips.iter().enumerate() {
             let (with, without) = flip.probabilities();
             let moments = if position < scored.size {

@@ -39,8 +39,11 @@ pub(crate) struct Block<'a> {
     pub(crate) forced_counts: Vec<f64>,
     /// Per lane, the `d` that corresponds to `least`.
     pub(crate) least: Aligned<f64>,
+    pub(crate) inverse_least: Aligned<f64>,
     /// By the size of a set, the part of its weight that depends on nothing else but the lane.
     pub(crate) size_factors: Aligned<f64>,
+    /// By that size less one, the largest `x/least` whose power is far from subnormal.
+    pub(crate) largest_bases: Vec<f64>,
 }
 
 impl<'a> Block<'a> {
@@ -85,16 +88,16 @@ impl<'a> Block<'a> {
             forced_counts,
             least,
             size_factors,
+            inverse_least: Aligned::filled(settings.effective_samples, width),
+            largest_bases: (1..=fan_in)
+                .map(|size| (600.0 / settings.exponent(size)).exp())
+                .collect(),
         }
     }
 
     /// The residual variance of a target with no parents.
     pub(crate) fn diagonal(&self) -> f64 {
         1.0 + 1.0 / self.settings.effective_samples
-    }
-
-    pub(crate) fn exponent(&self, size: usize) -> f64 {
-        (size as f64 + 1.0 + self.settings.effective_samples) / 2.0
     }
 
     fn set_size_factors(&mut self) {
@@ -147,6 +150,11 @@ pub(crate) fn weigh_lanes(
     let mut block = Block::new(settings, candidates, lanes, control);
     if settings.effective_samples > UNSCALED {
         block.least = block.walk_all(true)?.least;
+        block
+            .inverse_least
+            .iter_mut()
+            .zip(&*block.least)
+            .for_each(|(inverse, least)| *inverse = 1.0 / least);
     }
     block.set_size_factors();
     let mut sums = block.walk_all(false)?;
@@ -155,7 +163,7 @@ pub(crate) fn weigh_lanes(
         let empty = if block.forced_counts[lane] > 0.0 {
             0.0
         } else {
-            (least / block.diagonal()).powf(block.exponent(0))
+            (least / block.diagonal()).powf(block.settings.exponent(0))
         };
         let total = sums.totals[lane] + empty;
         let column = |table: &[f64]| -> Vec<f64> {
@@ -172,7 +180,7 @@ pub(crate) fn weigh_lanes(
         let best_sets = (best.take_sorted().into_iter())
             .map(|(weight, parents)| ParentSet { parents, probability: (weight / total).min(1.0) })
             .collect();
-        let log_total = total.ln() - block.exponent(0) * least.ln();
+        let log_total = total.ln() - block.settings.exponent(0) * least.ln();
         (log_total, Parents { probabilities, log_odds, effects: column(&sums.effects), best_sets })
     };
     Ok((0..lanes.len()).map(read).collect())

@@ -1,0 +1,233 @@
+//! The command, as a pipeline would use it.
+
+use std::io::Read;
+use std::path::Path;
+use std::process::{Command, Output, Stdio};
+use std::time::{Duration, Instant};
+
+use tempfile::TempDir;
+
+const BMA: &str = env!("CARGO_BIN_EXE_bma");
+const METHODS: [&str; 3] =
+    ["--method auto --steps 300", "--method fastbma", "--method bmalr --max-fan-in 3"];
+
+/// A folder with `data.tsv` and `gold.tsv`.
+struct Folder(TempDir);
+
+impl Folder {
+    fn simulated(genes: usize) -> Self {
+        let folder = Self(tempfile::tempdir().unwrap());
+        folder.succeed(&format!("simulate --genes {genes} --series 6 --gold gold.tsv -o data.tsv"));
+        folder
+    }
+
+    fn command(&self, program: &str, line: &str) -> Command {
+        let mut command = Command::new(program);
+        command.args(line.split_whitespace().map(|word| if word == "BMA" { BMA } else { word }));
+        command
+            .current_dir(&self.0)
+            .stdin(Stdio::null())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
+        command
+    }
+
+    fn succeed(&self, line: &str) -> String {
+        success(self.command(BMA, line).output().unwrap())
+    }
+
+    fn fail(&self, line: &str) -> String {
+        let output = self.command(BMA, line).output().unwrap();
+        assert!(
+            matches!(output.status.code(), Some(1 | 2)) && output.stdout.is_empty(),
+            "{line}: {output:?}"
+        );
+        String::from_utf8(output.stderr).unwrap()
+    }
+
+    fn path(&self) -> &Path {
+        self.0.path()
+    }
+
+    fn write(&self, name: &str, text: &str) {
+        std::fs::write(self.path().join(name), text).unwrap();
+    }
+}
+
+fn success(output: Output) -> String {
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap()
+}
+
+#[test]
+fn it_writes_what_the_library_gives() {
+    let folder = Folder::simulated(12);
+    let network = bma::Inference::new()
+        .seed(7)
+        .run(&bma::Expression::read(folder.path().join("data.tsv")).unwrap());
+    let mut expected = Vec::new();
+    network.unwrap().write(&mut expected, bma::io::Format::Tsv).unwrap();
+    let written = folder.succeed("infer data.tsv --seed 7 --threads 3");
+    assert!(
+        written.starts_with("regulator\ttarget\tprobability\t") && written.as_bytes() == expected
+    );
+}
+
+#[test]
+fn a_network_goes_through_every_other_command() {
+    let folder = Folder::simulated(12);
+    folder.succeed("infer data.tsv --method bmalr -o a.tsv");
+    folder.succeed("infer data.tsv -o b.csv.gz --report report.json --save-learned learned.json --save-priors priors.tsv");
+    let assessed: serde_json::Value =
+        serde_json::from_str(&folder.succeed("assess b.csv.gz --gold gold.tsv --json")).unwrap();
+    assert!(assessed["auroc"].as_f64() > Some(0.7));
+    assert_eq!(
+        folder.succeed("reduce a.tsv"),
+        folder.succeed("infer data.tsv --method bmalr --reduce")
+    );
+    assert_eq!(
+        folder.succeed("infer data.tsv --learned learned.json"),
+        folder.succeed("infer data.tsv")
+    );
+    assert_eq!(folder.succeed("infer data.tsv --priors priors.tsv --top 3").lines().count(), 4);
+    assert!(folder.succeed("combine a.tsv b.csv.gz").starts_with("regulator\ttarget\tscore\nG"));
+    for plot in [
+        "network a.tsv",
+        "curves a.tsv b.csv.gz --gold gold.tsv",
+        "regression data.tsv --response G9",
+    ] {
+        assert!(folder.succeed(&format!("plot {plot}")).contains("<svg"));
+    }
+}
+
+#[test]
+fn reduce_keeps_lines_as_they_are_and_can_explain() {
+    let folder = Folder::simulated(2);
+    folder.write("edges.csv", "A,B,0.90,x\nB,C,.9,y\nA,C,0.5,z\n");
+    assert_eq!(folder.succeed("reduce edges.csv"), "A,B,0.90,x\nB,C,.9,y\n");
+    assert!(folder.succeed("reduce edges.csv --explain").contains("A,C,0.5,z,yes,A>B>C,0.81"));
+    folder.write("scores.tsv", "TF\ttarget\timportance\nA\tB\t0.3\nB\tC\t41.5\n");
+    let error = folder.fail("reduce scores.tsv");
+    assert!(error.contains("line 3") && error.contains("--rescale"), "{error}");
+}
+
+#[test]
+fn regress_estimates_and_predicts() {
+    let folder = Folder::simulated(2);
+    let rows: String = (0..30).map(|i| format!("{i},{},{}\n", i * i % 7, 2 * i + i % 2)).collect();
+    folder.write("table.csv", &format!("dose,noise,y\n{rows}"));
+    let table = folder.succeed("regress table.csv --response y --g bic --inclusion 0.5");
+    assert!(table.starts_with("variable\tinclusion\tmean\tsd\ndose\t1\t2.00"), "{table}");
+    folder.write("new.csv", "noise,dose\n1,10\n");
+    assert!(
+        folder
+            .succeed("regress table.csv --response y --g bic --predict new.csv")
+            .starts_with("mean\tsd\tlower\tupper\n20.")
+    );
+}
+
+#[test]
+fn mistakes_are_named_and_leave_no_file() {
+    let folder = Folder::simulated(5);
+    for (options, named) in [
+        ("--odds-ratio 100", "--odds-ratio needs --method fastbma"),
+        ("--method fastbma --g 0", "g must be"),
+        ("--min-probability 2", "minimum probability"),
+        ("--memory 1kB", "the job needs at least"),
+        ("--regulators absent.txt", "absent.txt"),
+    ] {
+        assert!(
+            folder.fail(&format!("infer data.tsv -o out.tsv {options}")).contains(named),
+            "{options}"
+        );
+    }
+    assert!(folder.fail("infer absent.tsv -o no/such/folder.tsv").contains("cannot write"));
+    assert_eq!(folder.path().read_dir().unwrap().count(), 2);
+}
+
+#[test]
+fn a_closed_pipe_ends_quietly() {
+    let folder = Folder::simulated(100);
+    let mut child = folder
+        .command(BMA, "infer data.tsv -q --method bmalr --min-probability 0")
+        .spawn()
+        .unwrap();
+    child.stdout.take().unwrap().read_exact(&mut [0; 9]).unwrap();
+    let output = child.wait_with_output().unwrap();
+    assert!(output.status.success() && output.stderr.is_empty());
+}
+
+#[test]
+fn a_run_killed_at_any_moment_resumes_to_the_same_bytes() {
+    let folder = Folder::simulated(100);
+    for (number, method) in METHODS.iter().enumerate() {
+        let (line, started) =
+            (format!("infer data.tsv --min-probability 0 {method}"), Instant::now());
+        let (whole, duration) = (folder.succeed(&line), started.elapsed());
+        let line = format!("{line} --checkpoint saved{number}");
+        for share in [0.13, 0.62, 0.41, 0.77, 0.35] {
+            let mut child = folder.command(BMA, &line).spawn().unwrap();
+            std::thread::sleep(duration.mul_f64(share));
+            child.kill().unwrap();
+            child.wait().unwrap();
+        }
+        assert!(folder.succeed(&line) == whole, "{method}");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_signal_stops_it_and_leaves_only_the_checkpoint() {
+    for signal in ["INT", "TERM"] {
+        let folder = Folder::simulated(30);
+        let child = folder
+            .command(BMA, "infer data.tsv --steps 1000000000 --checkpoint saved -o out.tsv")
+            .spawn()
+            .unwrap();
+        while !folder.path().join("saved/units.log").exists() {
+            std::thread::sleep(Duration::from_millis(10));
+        }
+        success(
+            folder
+                .command("sh", "-c")
+                .arg(format!("kill -{signal} {}", child.id()))
+                .output()
+                .unwrap(),
+        );
+        assert_eq!(child.wait_with_output().unwrap().status.code(), Some(130));
+        assert_eq!(folder.path().read_dir().unwrap().count(), 3);
+    }
+}
+
+#[cfg(feature = "mpi")]
+#[test]
+fn any_number_of_ranks_gives_the_bytes_of_a_plain_run() {
+    let folder = Folder::simulated(100);
+    for method in METHODS {
+        let line = format!("infer data.tsv --min-probability 0 {method}");
+        let plain = folder.succeed(&line);
+        for ranks in 1..=3 {
+            let output =
+                folder.command("mpiexec", &format!("-n {ranks} BMA {line}")).output().unwrap();
+            assert!(success(output) == plain, "{method} on {ranks} ranks");
+        }
+    }
+}
+
+#[cfg(feature = "mpi")]
+#[test]
+fn a_rank_that_fails_ends_the_job_with_a_message() {
+    let folder = Folder::simulated(100);
+    for (other, named) in [
+        ("absent.tsv", "error on rank 1"),
+        ("data.tsv --seed 1", "rank 1 has other data, other settings"),
+    ] {
+        let line = format!("-n 1 BMA infer data.tsv -o out.tsv : -n 1 BMA infer {other}");
+        let output = folder.command("mpiexec", &line).output().unwrap();
+        assert!(
+            !output.status.success() && String::from_utf8_lossy(&output.stderr).contains(named),
+            "{output:?}"
+        );
+        assert!(!folder.path().join("out.tsv").exists());
+    }
+}
