@@ -4,39 +4,18 @@
   compare_fastbma.py FASTBMA BMA DATA [CASE ...]
 
 FASTBMA and BMA are the two binaries, and DATA is the folder that BMA_DATA names. The cases are
-dream4, workload, bsubtilis, hsmm and reduce; all of them take about half an hour. Needs numpy.
+dream4, workload, bsubtilis, hsmm and reduce; all of them take about ten minutes. Needs numpy.
 """
 
 import gzip
-import os
-import re
-import statistics
-import subprocess
 import sys
 import tempfile
-import time
 from dataclasses import dataclass
 from pathlib import Path
 
+from timing import Run, compare, median_run, run
+
 Table = list[list[str]]
-
-
-def run(*command: object) -> tuple[float, str, str]:
-    """Wall time, standard output and standard error."""
-    environment = {**os.environ, "OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
-    with tempfile.TemporaryFile("w+") as output:
-        start = time.perf_counter()
-        done = subprocess.run(
-            [str(word) for word in command],
-            stdout=output,
-            stderr=subprocess.PIPE,
-            text=True,
-            check=True,
-            env=environment,
-        )
-        seconds = time.perf_counter() - start
-        output.seek(0)
-        return seconds, output.read(), done.stderr
 
 
 def read(path: Path) -> Table:
@@ -47,17 +26,6 @@ def read(path: Path) -> Table:
 def write(path: Path, table: Table) -> Path:
     path.write_text("".join("\t".join(row) + "\n" for row in table))
     return path
-
-
-def stated(pattern: str, text: str) -> float:
-    found = re.search(pattern + r" ([0-9.e+-]+) s", text)
-    if not found:
-        sys.exit(f"no {pattern!r} in {text!r}")
-    return float(found[1])
-
-
-def report(work: str, theirs: float, ours: float) -> None:
-    print(f"| {work} | {theirs:.3g} s | {ours:.3g} s | {theirs / ours:.1f}× |", flush=True)
 
 
 @dataclass
@@ -72,8 +40,8 @@ class Comparison:
         run(sys.executable, self.shared / "tools/make_workload.py", *words, path)
         return path
 
-    def ours(self, path: Path, *options: object) -> tuple[float, str, str]:
-        return run(self.bma, "infer", path, "--method", "fastbma", "--threads", 1, *options)
+    def ours(self, path: Path, *options: object) -> Run:
+        return median_run(3, self.bma, "infer", path, "--method", "fastbma", *options)
 
     def per_target(self, work: str, path: Path, first: int, last: int, series: bool) -> None:
         """The search of the same targets. bma also pays its share of preparing all genes."""
@@ -82,16 +50,15 @@ class Comparison:
         command = [self.fastbma, "-m", path, "--noPrune", "--time", "-i", f"{first}:{last}"]
         command += ["-t"] if series else []
         # With next to no window, what remains is fastBMA's own preparation.
-        setup = stated("elapsed time:", run(*command, "--oddsRatio", 1.001)[2])
-        theirs = stated("elapsed time:", run(*command)[2]) - setup
+        setup = run(*command, "--oddsRatio", 1.001).stated("elapsed time:")
+        theirs = run(*command).stated("elapsed time:") - setup
         targets = write(self.scratch / "targets.txt", [[gene] for gene in chosen])
-        own = path if series else write(self.scratch / "own.tsv", [r[:1] + r[2:] for r in read(path)])
-        logs = [self.ours(own, "--g", "sqrt", "--targets", targets)[2] for _ in range(3)]
-        ours = statistics.median(
-            stated("searched in", log) / len(chosen) + stated("prepared in", log) / len(genes)
-            for log in logs
+        own = (
+            path if series else write(self.scratch / "own.tsv", [r[:1] + r[2:] for r in read(path)])
         )
-        report(f"{work}, per target (genes {first} to {last})", theirs / len(chosen), ours)
+        done = self.ours(own, "--g", "sqrt", "--targets", targets)
+        ours = done.stated("searched in") / len(chosen) + done.stated("prepared in") / len(genes)
+        compare(f"{work}, per target (genes {first} to {last})", theirs / len(chosen), ours)
 
     def steady_states(self, table: Table) -> Path:
         rows = [[row[0], "1", *row[1:]] for row in table[1:]]
@@ -106,21 +73,38 @@ class Comparison:
                 if len(row) == 1:
                     series += 1
                 else:
-                    table.append([f"s{len(table)}", str(series), row[0].removesuffix(".0"), *row[1:]])
+                    table.append(
+                        [f"s{len(table)}", str(series), row[0].removesuffix(".0"), *row[1:]]
+                    )
             paths.append(write(self.scratch / f"dream4_{network}.tsv", table))
         for work, g, bits in [("g = √n", "sqrt", 0), ("g optimised", "optimize", 4)]:
             theirs = ours = 0.0
             for path in paths:
-                command = [self.fastbma, "-m", path, "-t", "--noPrune", "--edgeMin", 0.01, "-o", bits]
-                theirs += statistics.median(run(*command)[0] for _ in range(5))
-                ours += statistics.median(self.ours(path, "--g", g)[0] for _ in range(5))
-            report(f"DREAM4 time series, {work}, whole process", theirs / 5, ours / 5)
+                command = [
+                    self.fastbma,
+                    "-m",
+                    path,
+                    "-t",
+                    "--noPrune",
+                    "--edgeMin",
+                    0.01,
+                    "-o",
+                    bits,
+                ]
+                theirs += median_run(3, *command).seconds
+                ours += self.ours(path, "--g", g).seconds
+            compare(f"DREAM4 time series, {work}, whole process", theirs / 5, ours / 5)
 
     def workload(self) -> None:
-        self.per_target("3,556-gene series", self.generate("series", 3556, 97, 6, 1), 100, 109, True)
+        self.per_target(
+            "3,556-gene series", self.generate("series", 3556, 97, 6, 1), 100, 109, True
+        )
 
     def bsubtilis(self) -> None:
-        table = [list(row) for row in zip(*read(self.shared / "data/bsubtilis/expression.tsv.gz"))]
+        table = [
+            list(row)
+            for row in zip(*read(self.shared / "data/bsubtilis/expression.tsv.gz"), strict=True)
+        ]
         self.per_target("B. subtilis, 4,218 candidates", self.steady_states(table), 100, 105, False)
 
     def hsmm(self) -> None:
@@ -130,10 +114,11 @@ class Comparison:
     def reduce(self) -> None:
         for nodes, edges in [(2000, 20_000), (5000, 100_000)]:
             path = self.generate("graph", nodes, edges, 1)
-            theirs, their_edges, _ = run(self.fastbma, "-e", path, "--edgeMin", 0.0001)
-            runs = sorted(run(self.bma, "reduce", path, "--threads", 1) for _ in range(5))
-            kept = f"{len(their_edges.splitlines()):,} and {len(runs[2][1].splitlines()):,} kept"
-            report(f"reducing {edges:,} edges ({kept}), whole process", theirs, runs[2][0])
+            theirs = run(self.fastbma, "-e", path, "--edgeMin", 0.0001)
+            ours = median_run(5, self.bma, "reduce", path)
+            kept = " and ".join(f"{len(one.output.splitlines()):,}" for one in (theirs, ours))
+            work = f"reducing {edges:,} edges ({kept} kept), whole process"
+            compare(work, theirs.seconds, ours.seconds)
 
 
 def main() -> None:

@@ -39,7 +39,6 @@ pub(crate) struct Block<'a> {
     pub(crate) forced_counts: Vec<f64>,
     /// Per lane, the `d` that corresponds to `least`.
     pub(crate) least: Aligned<f64>,
-    pub(crate) inverse_least: Aligned<f64>,
     /// By the size of a set, the part of its weight that depends on nothing else but the lane.
     pub(crate) size_factors: Aligned<f64>,
     /// By that size less one, the largest `x/least` whose power is far from subnormal.
@@ -88,7 +87,6 @@ impl<'a> Block<'a> {
             forced_counts,
             least,
             size_factors,
-            inverse_least: Aligned::filled(settings.effective_samples, width),
             largest_bases: (1..=fan_in)
                 .map(|size| (600.0 / settings.exponent(size)).exp())
                 .collect(),
@@ -150,11 +148,6 @@ pub(crate) fn weigh_lanes(
     let mut block = Block::new(settings, candidates, lanes, control);
     if settings.effective_samples > UNSCALED {
         block.least = block.walk_all(true)?.least;
-        block
-            .inverse_least
-            .iter_mut()
-            .zip(&*block.least)
-            .for_each(|(inverse, least)| *inverse = 1.0 / least);
     }
     block.set_size_factors();
     let mut sums = block.walk_all(false)?;

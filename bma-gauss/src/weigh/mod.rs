@@ -98,23 +98,23 @@ struct Walk<'a> {
     sums: Sums,
 }
 
-/// `base^exponent`: by repeated squaring and at most one square root when twice the exponent is
+/// `ratio^exponent`: by repeated squaring and at most one square root when twice the exponent is
 /// whole, since those vectorise and `powf` does not.
 #[inline(always)]
 fn power<S: Simd, const N: usize>(
-    mut base: Doubles<S, N>,
+    mut ratio: Doubles<S, N>,
     exponent: f64,
     twice: Option<u32>,
 ) -> Doubles<S, N> {
     let Some(twice) = twice else {
-        base.as_mut_slice().iter_mut().for_each(|lane| *lane = lane.powf(exponent));
-        return base;
+        ratio.as_mut_slice().iter_mut().for_each(|lane| *lane = lane.powf(exponent));
+        return ratio;
     };
-    let (mut result, root) = (base, if twice & 1 == 1 { base.sqrt() } else { base });
+    let (mut result, root) = (ratio, if twice & 1 == 1 { ratio.sqrt() } else { ratio });
     for bit in (1..twice.ilog2()).rev() {
         result = result * result;
         if twice >> bit & 1 == 1 {
-            result = result * base;
+            result = result * ratio;
         }
     }
     if twice & 1 == 1 { result * root } else { result }
@@ -184,7 +184,7 @@ impl Walk<'_> {
         for column in 0..stride {
             let variance = Doubles::<S, N>::load(simd, &level.variance, column);
             let least = Doubles::load(simd, &block.least, column);
-            let scale = Doubles::load(simd, &block.inverse_least, column);
+            let most = least * largest;
             let by_size = Doubles::load(simd, &block.size_factors, (depth + 1) * stride + column);
             let factor = Doubles::load(simd, &level.factor, column) * by_size;
             let mut total = Doubles::splat(simd, 0.0);
@@ -209,7 +209,7 @@ impl Walk<'_> {
                     lowest.store(&mut self.sums.least, column);
                     continue;
                 }
-                let weight = weight / power((left * scale).min(largest), exponent, twice);
+                let weight = weight * power(least / left.min(most), exponent, twice);
                 total = total + weight;
                 (Doubles::load(simd, inclusion, at) + weight).store(inclusion, at);
                 (weight * coefficient).store(effects, at);

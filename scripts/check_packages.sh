@@ -1,0 +1,28 @@
+#!/usr/bin/env bash
+# Packages every crate, then runs the main job outside the checkout: from a program built against
+# the packages, and from the command installed by git URL. It checks what is committed.
+set -euo pipefail
+root=$(cd "$(dirname "$0")/.." && pwd)
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+export CARGO_TARGET_DIR="$root/target"
+
+cd "$root"
+cargo package --workspace --locked
+version=$(cargo pkgid -p bma | sed 's/.*[#@]//')
+
+cd "$scratch"
+mkdir -p program/src
+printf '[package]\nname = "program"\nedition = "2024"\n[dependencies]\nbma = "%s"\n[patch.crates-io]\n' \
+  "$version" >program/Cargo.toml
+for crate in bma bma-core bma-search bma-gauss transitive-reduction; do
+  tar xzf "$CARGO_TARGET_DIR/package/$crate-$version.crate"
+  echo "$crate = { path = \"../$crate-$version\" }" >>program/Cargo.toml
+done
+cp "$root/Cargo.lock" program
+cp -r "bma-$version/examples" program
+cp program/examples/time_series.rs program/src/main.rs
+cargo run -q --manifest-path program/Cargo.toml --bin program | grep -i 'average precision'
+
+cargo install -q --debug --locked --git "file://$root" --root installed bma-cli
+installed/bin/bma infer program/examples/data/timeseries.tsv --top 3
