@@ -15,9 +15,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-SERIES_PARTS = ["hidden-inputs", "interpolation"]
 STEADY_PARTS = ["hidden-factors", "ridge", "activity", "shared-directions"]
-PARTS = ["square-root", *SERIES_PARTS, "hubs", "tempering", "heavy-tails", *STEADY_PARTS]
+PARTS = ["square-root", "hidden-inputs", "hubs", "tempering", "heavy-tails", *STEADY_PARTS]
 
 
 @dataclass

@@ -1,4 +1,27 @@
-//! Gene regulatory networks by Bayesian model averaging.
+//! Gene regulatory networks by Bayesian model averaging: each edge comes with a probability.
+//!
+//! ```
+//! use bma::{Expression, Inference};
+//!
+//! let expression = Expression::read("examples/data/timeseries.tsv")?;
+//! let network = Inference::new().regulators(["G1", "G2", "G3"]).run(&expression)?;
+//! for edge in network.edges().take(10) {
+//!     println!("{} -> {} {:.2}", edge.regulator, edge.target, edge.probability);
+//! }
+//! # Ok::<(), bma::Error>(())
+//! ```
+//!
+//! | to | use |
+//! |---|---|
+//! | hold data | [`Expression`], from slices, [`faer`] matrices, sparse parts or [files](io) |
+//! | infer | [`Inference`], with the methods and settings in [`infer`]; [`Control`] watches and stops it |
+//! | use the result | [`Network`]: cuts, lookups, serde, [`petgraph`], [`Network::save`] |
+//! | remove indirect edges | [`reduce`] |
+//! | judge a network | [`assess`], on data from [`simulate`] if you have no reference |
+//! | average any regression | [`bma_search::Regression`] |
+//!
+//! The features `xlsx` and `h5ad` add those readers, and `plot` the module `plot`. Work runs on the
+//! caller's rayon pool, in SIMD chosen at run time.
 
 pub mod assess;
 mod design;
@@ -20,3 +43,8 @@ pub use infer::{Inference, Method};
 pub use network::*;
 pub use priors::*;
 pub use {bma_core, bma_gauss, bma_search, faer, petgraph, transitive_reduction};
+
+/// The code of the README and the tutorial runs as doctests.
+#[cfg(all(doctest, feature = "plot"))]
+#[doc = concat!(include_str!("../README.md"), include_str!("../docs/tutorial.md"))]
+struct Manual;

@@ -10,7 +10,7 @@ use clap::ValueEnum;
 use crate::cluster::Cluster;
 use crate::input::{Input, read_names};
 use crate::method::MethodOptions;
-use crate::output::{Destination, Output};
+use crate::output::{Destination, Output, check_distinct};
 use crate::{Result, watch};
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -23,20 +23,21 @@ enum TransformName {
 
 fn parse_size(text: &str) -> std::result::Result<usize, &'static str> {
     let text = text.to_uppercase();
-    let number = text.trim_end_matches(char::is_alphabetic);
-    let power = ["", "K", "M", "G", "T"]
-        .iter()
-        .position(|&unit| unit == text[number.len()..].trim_end_matches('B'));
+    let (number, unit) = text.split_at(text.trim_end_matches(char::is_alphabetic).len());
+    let (prefix, base) = unit
+        .strip_suffix("IB")
+        .map_or((unit.trim_end_matches('B'), 1e3), |prefix| (prefix, 1024f64));
+    let power = ["K", "M", "G", "T"].into_iter().zip(1..).find(|&(known, _)| known == prefix);
     let bytes = number
         .trim()
         .parse::<f64>()
         .ok()
         .zip(power)
-        .map(|(number, power)| number * 1e3f64.powi(power as i32));
+        .map(|(number, (_, power))| number * base.powi(power));
     bytes
         .filter(|&bytes| bytes >= 1.0)
         .map(|bytes| bytes as usize)
-        .ok_or("give a size such as 500MB or 4GB")
+        .ok_or("give a size with its unit, such as 500MB or 4GB")
 }
 
 pub(crate) fn parse_probability(text: &str) -> std::result::Result<f64, &'static str> {
@@ -100,7 +101,7 @@ struct Writing {
     /// Keep the edges with at least this probability; 0 keeps every edge above zero
     #[arg(long, value_name = "P", default_value_t = 0.01)]
     min_probability: f64,
-    /// Report the edge from a gene's own past, in a time series
+    /// Report the edge from a gene's own past, in a time series (auto forces it, so it has probability 1)
     #[arg(long)]
     self_edges: bool,
     /// Remove the edges that a more probable path explains
@@ -160,6 +161,14 @@ struct Destinations {
 
 impl Destinations {
     fn open(writing: &Writing) -> Result<Self> {
+        let others =
+            [&writing.report, &writing.save_learned, &writing.save_priors].into_iter().flatten();
+        check_distinct(others.chain((!writing.learn_only).then_some(&writing.output.path)))?;
+        if writing.format.is_none() {
+            writing
+                .output
+                .refuse(&["xlsx", "xls", "h5ad", "parquet", "gml", "png", "svg"], "see --format")?;
+        }
         let open = |path: &Option<PathBuf>| path.as_deref().map(Destination::open).transpose();
         Ok(Self {
             network: writing.output.open()?,

@@ -16,7 +16,7 @@ mod watch;
 use std::num::NonZeroUsize;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 type Failure = Box<dyn std::error::Error + Send + Sync>;
 type Result<T = ()> = std::result::Result<T, Failure>;
@@ -26,7 +26,7 @@ type Result<T = ()> = std::result::Result<T, Failure>;
 /// Results go to standard output or to -o, and everything else to standard error. A file name of
 /// "-" is standard input.
 #[derive(Parser)]
-#[command(name = "bma", version, allow_negative_numbers = true)]
+#[command(name = "bma", version)]
 struct Arguments {
     #[command(subcommand)]
     command: Command,
@@ -75,7 +75,11 @@ fn run(arguments: Arguments, cluster: Option<&cluster::Cluster>) -> Result {
 }
 
 fn main() -> ExitCode {
-    let arguments = Arguments::parse();
+    // So that `--g -1` is a value out of range, not an unknown option.
+    let command =
+        Arguments::command().mut_subcommands(|command| command.allow_negative_numbers(true));
+    let arguments =
+        Arguments::from_arg_matches(&command.get_matches()).unwrap_or_else(|error| error.exit());
     let wanted = matches!(&arguments.command, Command::Infer(infer) if !infer.no_mpi);
     let (cluster, outcome) =
         match wanted.then(cluster::Cluster::join).transpose().map(Option::flatten) {

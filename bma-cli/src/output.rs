@@ -1,5 +1,6 @@
 //! Where results go.
 
+use std::collections::HashSet;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
@@ -23,6 +24,25 @@ pub(crate) struct Output {
 impl Output {
     pub(crate) fn open(&self) -> Result<Destination> {
         Destination::open(&self.path)
+    }
+
+    /// Fails if the name promises one of these formats, which the file would not be in.
+    pub(crate) fn refuse(&self, extensions: &[&str], remedy: &str) -> Result {
+        let given = self.path.extension().unwrap_or_default();
+        match extensions.iter().find(|extension| given.eq_ignore_ascii_case(extension)) {
+            Some(extension) => Err(format!("cannot write .{extension} files: {remedy}").into()),
+            None => Ok(()),
+        }
+    }
+}
+
+/// Fails if one result would overwrite another.
+pub(crate) fn check_distinct<'a>(mut paths: impl Iterator<Item = &'a PathBuf>) -> Result {
+    let mut seen = HashSet::new();
+    match paths.find(|path| !seen.insert(std::path::absolute(path).unwrap_or_else(|_| path.into())))
+    {
+        Some(path) => Err(format!("two results would be written to {}", path.display()).into()),
+        None => Ok(()),
     }
 }
 

@@ -57,6 +57,7 @@ pub(crate) struct Picture {
 
 impl Picture {
     fn write(&self, draw: impl FnOnce() -> Result<Plot>) -> Result {
+        self.output.refuse(&["pdf", "eps", "jpg", "jpeg", "tif", "tiff"], "use .svg or .png")?;
         let destination = self.output.open()?;
         let plot = self.title.iter().fold(draw()?, |plot, title| plot.with_title(title));
         let is_png =

@@ -100,6 +100,9 @@ impl Fitting {
     }
 
     pub(crate) fn fit(&self) -> Result<Fit> {
+        if self.weights.as_ref() == Some(&self.response) {
+            return Err("the weights cannot be the response".into());
+        }
         let prior = match (&self.inclusion[..], &self.beta_binomial[..]) {
             ([], &[a, b]) => ModelPrior::BetaBinomial { a, b },
             ([], _) => return Err("--beta-binomial takes two numbers, such as 1,1".into()),
@@ -166,6 +169,9 @@ pub(crate) struct Arguments {
 }
 
 pub(crate) fn run(arguments: &Arguments) -> Result {
+    if !(arguments.level > 0.0 && arguments.level < 1.0) {
+        return Err("--level must be between 0 and 1".into());
+    }
     let (destination, fit) = (arguments.output.open()?, arguments.fitting.fit()?);
     if let Some(path) = &arguments.predict {
         let predictions = fit

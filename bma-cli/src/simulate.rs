@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use bma::simulate::Simulator;
 
 use crate::Result;
-use crate::output::{Destination, Output};
+use crate::output::{Destination, Output, check_distinct};
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -41,6 +41,7 @@ pub(crate) struct Arguments {
 }
 
 pub(crate) fn run(arguments: &Arguments) -> Result {
+    check_distinct(arguments.gold.iter().chain([&arguments.output.path]))?;
     let (data, gold) =
         (arguments.output.open()?, arguments.gold.as_deref().map(Destination::open).transpose()?);
     let simulator = Simulator::new(arguments.genes).mean_in_degree(arguments.in_degree);

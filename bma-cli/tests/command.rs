@@ -133,6 +133,8 @@ fn mistakes_are_named_and_leave_no_file() {
         ("--odds-ratio 100", "--odds-ratio needs --method fastbma"),
         ("--method fastbma --g 0", "g must be"),
         ("--min-probability 2", "minimum probability"),
+        ("--report ./out.tsv", "two results"),
+        ("--method fastbma --g -1", "g must be"),
         ("--memory 1kB", "the job needs at least"),
         ("--regulators absent.txt", "absent.txt"),
     ] {

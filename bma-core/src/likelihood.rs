@@ -22,6 +22,7 @@ pub struct Likelihood {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Prior {
+    /// With its shrinkage.
     G(f64),
     HyperG(f64),
     Bic,
@@ -55,7 +56,7 @@ impl Likelihood {
     /// Zellner's g-prior with a fixed, positive g:
     /// `(n−1−k)/2·ln(1+g) − (n−1)/2·ln(1 + g(1−R²))`.
     pub fn g_prior(samples: f64, g: f64) -> Self {
-        Self::new(Prior::G(g), (samples - 1.0) / 2.0, 1.0 / g, g.ln_1p() / 2.0)
+        Self::new(Prior::G(g / (1.0 + g)), (samples - 1.0) / 2.0, 1.0 / g, g.ln_1p() / 2.0)
     }
 
     /// The hyper-g prior with `a` in (2, 4]: `(a−2)/(k+a−2)·₂F₁((n−1)/2, 1; (k+a)/2; R²)`.
@@ -104,7 +105,7 @@ impl Likelihood {
     pub fn shrinkage(&self, size: usize, unexplained: f64) -> Shrinkage {
         let fixed = |mean: f64| Shrinkage { mean, mean_square: mean * mean };
         match self.prior {
-            Prior::G(g) => fixed(g / (1.0 + g)),
+            Prior::G(shrinkage) => fixed(shrinkage),
             Prior::Bic => fixed(1.0),
             Prior::HyperG(a) => {
                 // Two more variables put one more power of 1 − s under the integral.

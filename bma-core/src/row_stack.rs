@@ -111,7 +111,8 @@ impl<'a> RowStack<'a> {
         &mut self.tables[(self.members.len() * self.rows + variable) * self.width..][..self.width]
     }
 
-    /// The row of `L⁻¹·G` of the member at this position, from its own column on.
+    /// The row of `L⁻¹·G` of the member at this position, after its own column, which holds the
+    /// inverse of its pivot.
     #[inline(always)]
     pub fn factor_row(&self, position: usize) -> &[f64] {
         &self.factor[position * self.rows..][..self.rows]
@@ -129,29 +130,38 @@ impl<'a> RowStack<'a> {
         let (depth, rows, later) = (self.members.len(), self.rows, self.first_to_update(variable));
         let (earlier, row) = self.factor[..(depth + 1) * rows].split_at_mut(depth * rows);
         let (before, after) = self.variances[depth * rows..][..2 * rows].split_at_mut(rows);
-        row[variable] = before[variable].sqrt();
-        let inverse = 1.0 / row[variable];
-        if let Some(response) = self.last {
-            row[rows - 1] = response[variable];
+        // The root and the division do not wait for each other.
+        let inverse = before[variable].sqrt() * (1.0 / before[variable]);
+        row[variable] = inverse;
+        let (products, size) = (self.variables.row(variable), self.variables.size());
+        // In a walk over all subsets most pushes have at most two later variables: too few for loops
+        // along the row. The response is always done this way.
+        let first_single = if size - later <= 2 { later } else { size };
+        for column in first_single..rows {
+            let mut entry = match self.last {
+                Some(response) if column == size => response[variable],
+                _ => products.get(column),
+            };
+            let mut rest = &*earlier;
+            while let Some(other) = rest.split_off(..rows) {
+                entry -= other[variable] * other[column];
+            }
+            row[column] = entry * inverse;
+            after[column] = before[column] - row[column] * row[column];
         }
-        let row = &mut row[later..];
-        for (entry, product) in row.iter_mut().zip(self.variables.row(variable).tail(later)) {
-            *entry = product;
-        }
-        for start in (0..depth).map(|position| position * rows) {
-            let (own, others) = (earlier[start + variable], &earlier[start + later..][..row.len()]);
-            if let ([entry], [other]) = (&mut *row, others) {
-                // Half of all pushes have nothing after them but the response.
-                *entry -= own * other;
-            } else {
+        if first_single > later {
+            let row = &mut row[later..size];
+            row.iter_mut().zip(products.tail(later)).for_each(|(entry, product)| *entry = product);
+            for start in (0..depth).map(|position| position * rows) {
+                let (own, others) = (earlier[start + variable], &earlier[start + later..]);
                 row.iter_mut().zip(others).for_each(|(entry, other)| *entry -= own * other);
             }
-        }
-        for ((entry, before), after) in
-            row.iter_mut().zip(&before[later..]).zip(&mut after[later..])
-        {
-            *entry *= inverse;
-            *after = before - *entry * *entry;
+            for ((entry, before), after) in
+                row.iter_mut().zip(&before[later..]).zip(&mut after[later..])
+            {
+                *entry *= inverse;
+                *after = before - *entry * *entry;
+            }
         }
         self.members.push(variable);
     }
@@ -167,7 +177,7 @@ impl<'a> RowStack<'a> {
         let (before, after) = (S::as_simd_f64s(before).0, S::as_mut_simd_f64s(after).0);
         let width = self.width / S::F64_LANES;
         let used = columns.div_ceil(S::F64_LANES).min(width);
-        let (pivot, inverse) = (&before[variable * width..][..used], -1.0 / factor[variable]);
+        let (pivot, inverse) = (&before[variable * width..][..used], -factor[variable]);
         for (row, entry) in factor.iter().enumerate().skip(later) {
             let multiple = simd.splat_f64s(entry * inverse);
             let (before, after) =

@@ -5,7 +5,7 @@
 #[non_exhaustive]
 pub enum Error {
     /// A setting is out of range.
-    #[error("{name} must be {range}, not {value}")]
+    #[error("{name} must be {range}, not {value:?}")]
     Setting {
         /// The setting.
         name: &'static str,

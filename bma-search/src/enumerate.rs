@@ -173,7 +173,7 @@ impl Walk<'_> {
         let step = if own.is_finite() { own + self.space.growth[parent] } else { 0.0 };
         self.log_priors[parent + 1] = self.log_priors[parent] + step;
 
-        let precision = simd.splat_f64s(1.0 / stack.factor_row(parent)[variable].powi(2));
+        let precision = simd.splat_f64s(stack.factor_row(parent)[variable].powi(2));
         let direction =
             S::as_simd_f64s(&stack.table(parent)[variable * width..][..in_use::<S>(parent + 1)]).0;
         let (before, after) = self.levels[parent * 3 * width..].split_at_mut(3 * width);
@@ -262,11 +262,11 @@ impl Visitor for Walk<'_> {
         self.tally.sums.inclusion[variable] += weight;
         self.tally.sums.mean[variable] += own[parent];
         self.tally.sums.square[variable] += own[width + parent];
-        for start in [0, width] {
-            let own = S::as_simd_f64s(&own[start..][..in_use::<S>(parent)]).0;
-            for (&own, above) in own.iter().zip(S::as_mut_simd_f64s(&mut above[start..]).0) {
-                *above = simd.add_f64s(*above, own);
-            }
+        let (means, squares) = S::as_mut_simd_f64s(above).0.split_at_mut(width / S::F64_LANES);
+        let (own_means, own_squares) = S::as_simd_f64s(own).0.split_at(width / S::F64_LANES);
+        for i in 0..(in_use::<S>(parent) / S::F64_LANES).min(means.len()) {
+            means[i] = simd.add_f64s(means[i], own_means[i]);
+            squares[i] = simd.add_f64s(squares[i], own_squares[i]);
         }
     }
 }

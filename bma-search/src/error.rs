@@ -5,7 +5,7 @@
 #[non_exhaustive]
 pub enum Error {
     /// A setting is out of range.
-    #[error("{name} must be {range}, not {value}")]
+    #[error("{name} must be {range}, not {value:?}")]
     Setting {
         /// The setting.
         name: &'static str,
@@ -49,7 +49,9 @@ pub enum Error {
         variables: usize,
     },
     /// More variables are forced than a model may hold.
-    #[error("{forced} variables are forced, but a model may hold only {max_size}")]
+    #[error(
+        "{forced} variables are forced, but a model may hold only {max_size}: the maximum size, or 3 fewer than the observations"
+    )]
     TooManyForced {
         /// The number forced.
         forced: usize,

@@ -49,7 +49,9 @@ impl<'a> Problem<'a> {
     /// Allows no model more variables than this, forced ones included.
     pub fn with_max_size(mut self, max_size: usize) -> Result<Self, Error> {
         if self.forced.len() > max_size {
-            return Err(Error::TooManyForced { forced: self.forced.len(), max_size });
+            let forced =
+                self.log_odds.iter().filter(|&&log_odds| log_odds == f64::INFINITY).count();
+            return Err(Error::TooManyForced { forced, max_size });
         }
         self.max_size = self.max_size.min(max_size);
         Ok(self)

@@ -28,7 +28,8 @@ impl Moments {
     #[inline]
     pub(crate) fn of(shrinkage: Shrinkage, samples: f64, unexplained: f64) -> Self {
         let Shrinkage { mean, mean_square } = shrinkage;
-        let noise = (mean - mean_square + mean_square * unexplained).max(0.0) / (samples - 3.0);
+        let noise =
+            (mean - mean_square + mean_square * unexplained).max(0.0) * (samples - 3.0).recip();
         Self { shrinkage, noise }
     }
 }

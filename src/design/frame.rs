@@ -15,10 +15,8 @@ use crate::infer::{InferError, Transform};
 pub(crate) enum Variable {
     /// A gene as a target.
     Response(usize),
-    /// A gene as a regulator.
+    /// A gene as a regulator: in a time series, at the start of each interval.
     Predictor(usize),
-    /// A gene at the start of each interval.
-    Past(usize),
     Covariate(usize),
     /// 1 in these rows and 0 elsewhere.
     Step(Range<usize>),
@@ -133,10 +131,7 @@ impl<'a> Frame<'a> {
                 let all = &self.expression.covariates()[index].values;
                 values.iter_mut().zip(rows).for_each(|(value, row)| *value = all[self.sample(row)]);
             }
-            (
-                &(Variable::Response(gene) | Variable::Predictor(gene) | Variable::Past(gene)),
-                None,
-            ) => {
+            (&(Variable::Response(gene) | Variable::Predictor(gene)), None) => {
                 values.fill(self.transformed(gene, 0.0));
                 for (sample, value) in self.expression.column(self.genes[gene]).entries_in(rows) {
                     values[sample - first] = self.transformed(gene, value);

@@ -103,7 +103,7 @@ impl<'a> Layout<'a> {
         let candidates =
             regulators.chain(hidden).chain(self.private_past.then_some(Variable::Vacant));
         let responses = (0..frame.genes.len()).flat_map(|gene| {
-            [Variable::Response(gene), Variable::Past(gene)]
+            [Variable::Response(gene), Variable::Predictor(gene)]
                 .into_iter()
                 .take(self.columns_per_gene())
         });

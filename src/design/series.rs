@@ -18,8 +18,6 @@ pub(crate) struct SeriesRules {
     pub(crate) residuals: bool,
     /// Scale each change to the usual step's length.
     pub(crate) uneven_steps: bool,
-    /// The share of an interval's end in a regulator's value.
-    pub(crate) end_share: f64,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -35,7 +33,6 @@ pub(crate) struct Series {
     pub(crate) spans: Vec<Range<usize>>,
     /// `2Δ/(Δ + median Δ)`: a change grows with its step, but less and less as the gene settles.
     pub(super) weights: Option<Vec<f64>>,
-    end_share: f64,
     residuals: Option<Residuals>,
 }
 
@@ -80,7 +77,7 @@ impl Series {
         let residuals =
             rules.residuals.then(|| Residuals::new(frame, &runs.concat(), &intervals, points));
         let residuals = residuals.transpose()?;
-        Ok(Some(Self { intervals, spans, weights, end_share: rules.end_share, residuals }))
+        Ok(Some(Self { intervals, spans, weights, residuals }))
     }
 
     pub(super) fn fill(
@@ -90,9 +87,7 @@ impl Series {
         first: usize,
         values: &mut [f64],
     ) {
-        let (&Variable::Response(gene) | &Variable::Predictor(gene) | &Variable::Past(gene)) =
-            variable
-        else {
+        let (&Variable::Response(gene) | &Variable::Predictor(gene)) = variable else {
             return;
         };
         let residuals = self.residuals.as_ref().map(|all| (&all.times, &all.genes[gene]));
@@ -106,7 +101,6 @@ impl Series {
                 (Variable::Response(_), _, Some((_, own))) => end - own.1 * start,
                 (Variable::Response(_), Some(weights), _) => start + (end - start) / weights[row],
                 (Variable::Response(_), ..) => end,
-                (Variable::Predictor(_), ..) => start + self.end_share * (end - start),
                 _ => start,
             };
         }

@@ -13,16 +13,16 @@ pub enum InferError {
     #[error(transparent)]
     Data(#[from] crate::DataError),
     /// A setting is out of range.
-    #[error("{name} must be {range}, not {value}")]
+    #[error("{name} must be {range}, not {value:?}")]
     Setting { name: &'static str, range: &'static str, value: f64 },
     /// Two settings do not go together, or one lacks what it needs.
     #[error("{0}")]
     Conflict(&'static str),
-    /// A regression needs four rows.
+    /// A regression needs a few rows.
     #[error(
-        "too few samples: a regression needs 4 {rows}, and one more per covariate, but there are {found}"
+        "too few samples: a regression needs {needed} {rows}, and one more per covariate, but there are {found}"
     )]
-    TooFewSamples { rows: &'static str, found: usize },
+    TooFewSamples { needed: usize, rows: &'static str, found: usize },
     /// A value is too large to square.
     #[error("gene {gene} is {value:e} in sample {sample}: values must be at most 1e100 in size")]
     TooLarge { gene: String, sample: usize, value: f64 },
@@ -36,9 +36,9 @@ pub enum InferError {
     NeedsReplicates,
     /// The job does not fit the memory budget.
     #[error(
-        "the job needs at least {:.2} GB, and the memory budget is {:.2} GB: raise the budget, list \
+        "the job needs at least {}, and the memory budget is {}: raise the budget, list \
          regulators or targets, or keep fewer edges with a higher minimum probability",
-        *needed as f64 / 1e9, *budget as f64 / 1e9
+        in_units(*needed), in_units(*budget)
     )]
     Memory { needed: usize, budget: usize },
     /// The settings of the window or the sampler are out of range.
@@ -64,6 +64,12 @@ pub enum InferError {
     /// The cancel flag was set.
     #[error("cancelled")]
     Cancelled,
+}
+
+fn in_units(bytes: usize) -> String {
+    let power = (bytes.max(1).ilog10() / 3).min(4);
+    let unit = ["bytes", "kB", "MB", "GB", "TB"][power as usize];
+    format!("{:.1} {unit}", bytes as f64 / 1e3f64.powi(power as i32))
 }
 
 impl From<bma_search::Error> for InferError {

@@ -173,7 +173,8 @@ impl Inference {
         Self { residuals, ..self }
     }
 
-    /// Reports the edge from a gene's own past, in a time series.
+    /// Reports the edge from a gene's own past, in a time series. [`Auto`] forces that edge, unless
+    /// it has a prior of its own.
     #[must_use]
     pub fn self_edges(self, self_edges: bool) -> Self {
         Self { self_edges, ..self }

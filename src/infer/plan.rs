@@ -82,10 +82,15 @@ impl<'a> Plan<'a> {
         let transform =
             settings.transform.or(auto.map_or(Some(Transform::None), |auto| auto.transform()));
         let frame = Arc::new(Frame::new(expression, transform, rules)?);
-        let rows =
-            if frame.series.is_some() { "pairs of successive time points" } else { "samples" };
-        let too_few = InferError::TooFewSamples { rows, found: frame.rows() };
-        if frame.rows() < 4 {
+        // The default method gives one place in each model to the gene's own past.
+        let needed = 4 + usize::from(frame.series.is_some() && auto.is_some());
+        let rows = if frame.series.is_some() {
+            "pairs of successive time points within a series"
+        } else {
+            "samples"
+        };
+        let too_few = InferError::TooFewSamples { needed, rows, found: frame.rows() };
+        if frame.rows() < needed {
             return Err(too_few);
         }
         let (regulators, unmatched_regulators) =
@@ -93,8 +98,7 @@ impl<'a> Plan<'a> {
         let (mut targets, unmatched_targets) =
             select("targets", settings.targets.as_ref(), &frame)?;
         let layout = Layout {
-            private_past: frame.series.is_some()
-                && (auto.is_some() || regulators.len() < frame.genes.len()),
+            private_past: frame.series.is_some() && regulators.len() < frame.genes.len(),
             hidden_inputs: auto.map(|auto| auto.hidden_inputs(&frame)).unwrap_or_default(),
             regulators,
             frame,
@@ -109,7 +113,7 @@ impl<'a> Plan<'a> {
         let spare_bytes = spare_bytes(settings, &layout, targets.len(), per_target)?;
 
         let mut variables = layout.variables(control)?;
-        if variables.samples < 4 {
+        if variables.samples < needed {
             return Err(too_few);
         }
         let shaped = auto

@@ -173,7 +173,8 @@ impl Plan<'_> {
             .map(|own| std::mem::replace(&mut all[own], f64::NEG_INFINITY));
         let own_past = layout.own_past(gene);
         if let Some(own_past) = own_past {
-            all[own_past] = as_regulator.unwrap_or_else(|| log_odds(self.default_prior()));
+            let default = || as_regulator.unwrap_or_else(|| log_odds(self.default_prior()));
+            all[own_past] = if self.tuning.is_some() { f64::INFINITY } else { default() };
         }
         if !self.settings.rank_only {
             for (candidate, given) in self.priors.of(gene, layout) {
@@ -183,9 +184,6 @@ impl Plan<'_> {
                     .map_or(0.0, |tuning| tuning.hub_shift(candidate, regulator_priors));
                 all[candidate] = given + shift;
             }
-        }
-        if let (Some(own_past), Some(_)) = (own_past, &self.tuning) {
-            all[own_past] = f64::INFINITY;
         }
         for (candidate, log_odds) in all.iter_mut().enumerate() {
             let response = &regression.response;

@@ -79,7 +79,8 @@ pub struct Edge<'a> {
     pub probability: f64,
     /// `ln(p / (1 − p))`, always finite. It orders edges whose probabilities round to 1.
     pub log_odds: f64,
-    /// The model-averaged regression coefficient: positive for activation, 0 if unknown.
+    /// The model-averaged regression coefficient: positive for activation, 0 if unknown. It is in
+    /// the units of the transformed data, and the prior shrinks it towards 0, most under `Auto`.
     pub effect: f64,
 }
 

@@ -241,7 +241,7 @@ impl Visitor for Walk<'_> {
     fn enter<S: Simd>(&mut self, simd: S, stack: &RowStack<'_>) {
         let (block, above) = (self.block, stack.members().len() - 1);
         let (parent, width) = (stack.members()[above], block.width);
-        let inverse = 1.0 / stack.factor_row(above)[parent];
+        let inverse = stack.factor_row(above)[parent];
         let root = inverse / block.settings.effective_samples.sqrt();
         let [before, level] = &mut self.levels[above..=above + 1] else { return };
         let covariances = &stack.table(above)[parent * width..][..width];
@@ -276,7 +276,7 @@ impl Visitor for Walk<'_> {
         let [before, level] = &mut self.levels[above..=above + 1] else { return };
         let (factor, ours, theirs) =
             (stack.factor_row(above), &mut *before.effects, &*level.effects);
-        let inverse = Doubles::<S, 2>::splat(simd, 1.0 / factor[parent]);
+        let inverse = Doubles::<S, 2>::splat(simd, factor[parent]);
         for column in 0..stride {
             let (at, total) = (parent * stride + column, Doubles::load(simd, &level.total, column));
             let mut effect = total * Doubles::load(simd, stack.table(above), at) * inverse;

@@ -11,8 +11,8 @@ use bma_core::{COLLINEAR, Odds, OddsRule, Residual};
 use crate::models::Scored;
 use crate::search::Job;
 
-/// ε times the number of variables.
-const EXPLORATION: f64 = 5.0;
+/// ε times the number of variables. In a given time, 1 gives about half the squared error of 5.
+const EXPLORATION: f64 = 1.0;
 
 /// A flip that was scored exactly.
 #[derive(Clone, Copy, Debug)]

@@ -72,7 +72,10 @@ pub(super) fn measure(
     let (rows, shared) =
         (candidates.nrows(), candidates.ncols() - usize::from(layout.private_past));
     let freedom = if rows < all.rows() { rows } else { variables.samples } as f64;
-    let parents = 4.min(rows / 10).min(shared.saturating_sub(1) / 2);
+    let parents = 4.min(rows / 10);
+    if parents == 0 {
+        return Ok(0.0);
+    }
     let cross_products = CrossProducts::new(candidates).with_memory_limit(spare_bytes);
     let candidates = cross_products.columns().expect("they were just given");
 
@@ -89,7 +92,13 @@ pub(super) fn measure(
         let problem =
             past.as_ref().map_or(problem, |row| problem.with_private_variable(shared, row));
         let itself = layout.candidate_of(gene);
-        let fit = fit_greedily(problem, past.is_some().then_some(shared), parents, |v| {
+        // A pair is judged only if neither gene explains the other, so leave such pairs over.
+        let count = if itself.is_some() {
+            parents.min((shared.saturating_sub(1) / 2).max(1))
+        } else {
+            parents
+        };
+        let fit = fit_greedily(problem, layout.own_past(gene), count, |v| {
             v < shared && Some(v) != itself
         });
         residual.copy_from_slice(responses.col_as_slice(index * per_gene));
@@ -127,6 +136,6 @@ pub(super) fn measure(
         .filter(|&(a, b)| apart(a, b) && apart(b, a))
         .map(|(a, b)| correlations[(b, a)].powi(2));
     let (sum, count) = squares.fold((0.0, 0.0), |(sum, count), square| (sum + square, count + 1.0));
-    let by_chance = 1.0 / (freedom - 1.0 - parents as f64).max(1.0);
+    let by_chance = 1.0 / (freedom - 1.0 - parents.min(shared) as f64).max(1.0);
     Ok(if count > 0.0 { (sum / count - by_chance).max(0.0) } else { 0.0 })
 }

@@ -23,8 +23,6 @@ pub enum Part {
     SquareRoot,
     /// Steps in a time series, which stand for perturbations that nobody measured.
     HiddenInputs,
-    /// A regulator's value a quarter of the way through each interval, not at its start.
-    Interpolation,
     /// Scaling the change over each interval of a time series by the interval's length.
     UnevenSteps,
     /// Learning each regulator's prior from how often the other targets choose it.
@@ -45,10 +43,9 @@ pub enum Part {
 
 impl Part {
     /// Every part.
-    pub const ALL: [Self; 11] = [
+    pub const ALL: [Self; 10] = [
         Self::SquareRoot,
         Self::HiddenInputs,
-        Self::Interpolation,
         Self::UnevenSteps,
         Self::Hubs,
         Self::Tempering,
@@ -64,7 +61,6 @@ impl Part {
         match self {
             Self::SquareRoot => "square-root",
             Self::HiddenInputs => "hidden-inputs",
-            Self::Interpolation => "interpolation",
             Self::UnevenSteps => "uneven-steps",
             Self::Hubs => "hubs",
             Self::Tempering => "tempering",
@@ -128,7 +124,7 @@ impl Auto {
     }
 
     /// Takes the regulators' priors and the effective sample size from an earlier run, in place of
-    /// learning them.
+    /// learning them. Priors per regulator and a sample size that are set outright still hold.
     #[must_use]
     pub fn learned(self, learned: Learned) -> Self {
         Self { learned: Some(learned), ..self }
@@ -161,19 +157,23 @@ impl Auto {
     }
 
     pub(super) fn series_rules(&self) -> SeriesRules {
-        let end_share = if self.has(Part::Interpolation) { 0.25 } else { 0.0 };
-        SeriesRules { residuals: false, uneven_steps: self.has(Part::UnevenSteps), end_share }
+        SeriesRules { residuals: false, uneven_steps: self.has(Part::UnevenSteps) }
     }
 
     /// The rows on which each step is 1: from a series' start to every second time, at most ten a
-    /// series. A series of under eight intervals cannot tell a step from a regulator.
+    /// series and a thousand in all. A series of under eight intervals cannot tell a step from a
+    /// regulator.
     pub(super) fn hidden_inputs(&self, frame: &Frame<'_>) -> Vec<Range<usize>> {
         let spans = frame.series.iter().flat_map(|series| &series.spans);
-        let steps =
-            spans.filter(|span| span.len() >= 8 && self.has(Part::HiddenInputs)).flat_map(|span| {
-                let lasts = span.clone().rev().step_by(span.len().div_ceil(10).max(2));
-                lasts.map(|last| span.start..last + 1)
-            });
+        let long: Vec<_> = spans.filter(|span| span.len() >= 8).collect();
+        let each = (1000 / long.len().max(1)).min(10);
+        if each == 0 || !self.has(Part::HiddenInputs) {
+            return Vec::new();
+        }
+        let steps = long.into_iter().flat_map(|span| {
+            let lasts = span.clone().rev().step_by(span.len().div_ceil(each).max(2));
+            lasts.map(|last| span.start..last + 1)
+        });
         steps.collect()
     }
 }

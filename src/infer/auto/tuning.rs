@@ -12,6 +12,8 @@ use crate::infer::{InferError, Inference, Plan, Round};
 
 /// The misfit at which the rules for ill-fitting data are half on.
 const HALF_MISFIT: f64 = 0.001;
+/// More misfit than this tempers no further, so that overwhelming evidence still counts.
+const WORST_MISFIT: f64 = 0.025;
 /// The regulators per target that the prior expects, and how many more the data may add on average
 /// before they are tempered further.
 const EXPECTED_REGULATORS: f64 = 2.0;
@@ -148,8 +150,8 @@ impl Tuning {
         }
         let listed =
             if settings.rank_only { 0.0 } else { priors.expected_edges() / genes.max(1) as f64 };
-        let tempered =
-            if is_series { 0.7 } else { 0.5 } / (1.0 / samples + shaped.misfit * shaped.distrust);
+        let tempered = if is_series { 0.7 } else { 0.5 }
+            / (1.0 / samples + (shaped.misfit * shaped.distrust).min(WORST_MISFIT));
         let tempers = auto.has(Part::Tempering);
         // Priors and knock-outs say something about direction, which sharing would undo.
         let blind = settings.priors.is_none() && layout.frame.expression.interventions().is_empty();
@@ -215,14 +217,17 @@ impl Tuning {
     pub(in crate::infer) fn first_round(&self, layout: &Layout<'_>) -> Result<Round, InferError> {
         let (mut priors, mut effective_samples) = (self.start.clone(), self.most_samples);
         if let Some(learned) = &self.settings.learned {
-            for (prior, &gene) in priors.iter_mut().zip(&layout.regulators) {
+            for (prior, &gene) in
+                priors.iter_mut().zip(&layout.regulators).filter(|_| !self.start_is_given)
+            {
                 let name = layout.frame.name(gene);
                 *prior = *learned
                     .priors
                     .get(name)
                     .ok_or_else(|| InferError::OtherRegulators(name.into()))?;
             }
-            effective_samples = learned.effective_samples;
+            effective_samples =
+                self.settings.effective_samples.unwrap_or(learned.effective_samples);
         }
         Ok(Round { index: 0, last: self.most_rounds() == 0, priors, effective_samples })
     }
