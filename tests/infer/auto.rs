@@ -19,13 +19,15 @@ fn quick() -> Auto {
 }
 
 #[test]
-fn it_beats_the_papers_on_perturbed_series_and_hidden_inputs_help() {
+fn it_beats_the_papers_on_perturbed_series_and_hidden_inputs_and_hubs_help() {
     let Simulated { expression, reference, .. } =
         Simulator::new(40).time_series(8, 21).seed(3).run().unwrap();
     let score = |method: Method| precision(&every_edge(method), &expression, &reference);
     let whole = score(quick().into());
     assert!(whole > 1.3 * score(FastBma::new().into()) && whole > 1.3 * score(Bmalr::new().into()));
-    assert!(whole > score(quick().without(Part::HiddenInputs).into()));
+    for part in [Part::HiddenInputs, Part::Hubs] {
+        assert!(whole > score(quick().without(part).into()), "{part:?}");
+    }
 }
 
 #[test]
@@ -150,10 +152,7 @@ fn saved_settings_let_separate_runs_give_their_part_of_the_whole() {
     );
     assert!(saved.run(&series(41)).unwrap_err().to_string().contains("G41"));
 
-    let (priors, truth) =
-        (learned.priors().unwrap(), Simulator::new(40).seed(2).run().unwrap().reference);
-    let (hub, prior) = priors.regulators().max_by(|a, b| a.1.total_cmp(&b.1)).unwrap();
-    assert!(prior > 0.1 && truth.edges().filter(|edge| edge.0 == hub).count() >= 8);
+    let priors = learned.priors().unwrap();
     let report = inference.priors(priors.clone()).run_with(&expression, Control::new()).unwrap().1;
     for (given, used) in
         priors.regulators().zip(report.choices.unwrap().learned.priors().unwrap().regulators())
