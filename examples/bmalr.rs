@@ -5,7 +5,7 @@ use bma::faer::Mat;
 use bma::infer::{Bmalr, Transform};
 use bma::simulate::Simulator;
 
-fn main() -> Result<(), Box<dyn std::error::Error>> {
+fn main() -> bma::Result<()> {
     let expression = Simulator::new(20).steady_states(150).run()?.expression;
     let bmalr = Bmalr::new().max_fan_in(3);
 

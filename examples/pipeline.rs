@@ -7,7 +7,7 @@ use bma::{Control, Expression, Inference, Progress};
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
-fn main() -> Result<(), Box<dyn std::error::Error>> {
+fn main() -> bma::Result<()> {
     // A row per sample, in which a drives b and b drives c.
     let mut random = Xoshiro256PlusPlus::seed_from_u64(1);
     let values = (0..100).flat_map(|_| {

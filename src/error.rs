@@ -32,6 +32,12 @@ pub enum Error {
     #[cfg(feature = "plot")]
     #[error(transparent)]
     Plot(#[from] crate::plot::PlotError),
+    /// A writer failed.
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
+    /// BMALR failed on a plain matrix.
+    #[error(transparent)]
+    Bmalr(#[from] bma_gauss::Error),
     /// A plain regression could not be averaged.
     #[error(transparent)]
     Regression(#[from] bma_search::Error),

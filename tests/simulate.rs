@@ -69,7 +69,7 @@ fn knocked_out_genes_are_silent() {
     let data =
         Simulator::new(10).time_series(3, 4).knockouts(2).noise(0.0).run().unwrap().expression;
     assert_eq!(data.values(1)[4..8], [0.0; 4]);
-    assert!(data.interventions().iter().map(|i| (i.gene, i.sample)).eq((0..8).map(|s| (s / 4, s))));
+    assert!(data.knockouts().iter().map(|i| (i.gene, i.sample)).eq((0..8).map(|s| (s / 4, s))));
     assert!(data.values(1)[..4].iter().chain(&*data.values(2)).all(|&value| value > 0.0));
 }
 

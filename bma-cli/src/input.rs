@@ -98,7 +98,8 @@ impl Input {
             expression = expression.keep_detected(samples)?;
         }
         if let Some(count) = self.most_variable {
-            expression = expression.keep_most_variable(count, &[regulators, targets].concat())?;
+            let also: Vec<&str> = regulators.iter().chain(targets).map(String::as_str).collect();
+            expression = expression.keep_most_variable(count, &also)?;
         }
         Ok(expression)
     }

@@ -9,48 +9,42 @@ use pulp::Simd;
 use pulp::bytemuck::{cast_slice, cast_slice_mut};
 
 macro_rules! lanes {
-    ($name:ident, $float:ty, $vector:ident, $splat:ident, $mul_add:ident, $mul_sub:ident,
+    ($visibility:vis $name:ident, $float:ty, $vector:ident, $splat:ident, $mul_add:ident, $mul_sub:ident,
      $split:ident, $split_mut:ident,
      $($method:ident: $call:ident),*; $($operator:ident $function:ident: $operation:ident),*) => {
         #[doc = concat!("`N` vectors of `", stringify!($float), "` that act as one, with the arithmetic operators.")]
         #[derive(Clone, Copy, Debug)]
-        pub struct $name<S: Simd, const N: usize> {
+        $visibility struct $name<S: Simd, const N: usize> {
             simd: S,
             vectors: [S::$vector; N],
         }
 
         impl<S: Simd, const N: usize> $name<S, N> {
             /// The number of lanes.
-            pub const WIDTH: usize = N * size_of::<S::$vector>() / size_of::<$float>();
+            $visibility const WIDTH: usize = N * size_of::<S::$vector>() / size_of::<$float>();
 
             /// One value in every lane.
             #[inline(always)]
-            pub fn splat(simd: S, value: $float) -> Self {
+            $visibility fn splat(simd: S, value: $float) -> Self {
                 Self { simd, vectors: [simd.$splat(value); N] }
             }
 
             /// The `index`-th run of [`Self::WIDTH`] values.
             #[inline(always)]
-            pub fn load(simd: S, values: &[$float], index: usize) -> Self {
+            $visibility fn load(simd: S, values: &[$float], index: usize) -> Self {
                 Self { simd, vectors: S::$split(values).0.as_chunks().0[index] }
             }
 
             /// The reverse of [`Self::load`].
             #[inline(always)]
-            pub fn store(self, values: &mut [$float], index: usize) {
+            $visibility fn store(self, values: &mut [$float], index: usize) {
                 S::$split_mut(values).0.as_chunks_mut().0[index] = self.vectors;
-            }
-
-            /// The lanes.
-            #[inline(always)]
-            pub fn as_mut_slice(&mut self) -> &mut [$float] {
-                cast_slice_mut(&mut self.vectors)
             }
 
             /// `self · factor + term`, fused where the machine can.
             #[inline(always)]
             #[must_use]
-            pub fn mul_add(mut self, factor: Self, term: Self) -> Self {
+            $visibility fn mul_add(mut self, factor: Self, term: Self) -> Self {
                 for i in 0..N {
                     self.vectors[i] = self.simd.$mul_add(self.vectors[i], factor.vectors[i], term.vectors[i]);
                 }
@@ -60,7 +54,7 @@ macro_rules! lanes {
             /// `self − left · right`, fused where the machine can.
             #[inline(always)]
             #[must_use]
-            pub fn less_product(mut self, left: Self, right: Self) -> Self {
+            $visibility fn less_product(mut self, left: Self, right: Self) -> Self {
                 for i in 0..N {
                     self.vectors[i] = self.simd.$mul_sub(left.vectors[i], right.vectors[i], self.vectors[i]);
                 }
@@ -71,7 +65,7 @@ macro_rules! lanes {
                 #[doc = concat!("Lane by lane, `", stringify!($method), "` of the two.")]
                 #[inline(always)]
                 #[must_use]
-                pub fn $method(mut self, other: Self) -> Self {
+                $visibility fn $method(mut self, other: Self) -> Self {
                     for i in 0..N {
                         self.vectors[i] = self.simd.$call(self.vectors[i], other.vectors[i]);
                     }
@@ -96,14 +90,20 @@ macro_rules! lanes {
     };
 }
 
-lanes!(Doubles, f64, f64s, splat_f64s, mul_add_e_f64s, negate_mul_add_e_f64s,
+lanes!(pub Doubles, f64, f64s, splat_f64s, mul_add_e_f64s, negate_mul_add_e_f64s,
     as_simd_f64s, as_mut_simd_f64s, min: min_f64s, max: max_f64s;
     Add add: add_f64s, Sub sub: sub_f64s, Mul mul: mul_f64s, Div div: div_f64s);
-lanes!(Singles, f32, f32s, splat_f32s, mul_add_e_f32s, negate_mul_add_e_f32s,
+lanes!(pub(crate) Singles, f32, f32s, splat_f32s, mul_add_e_f32s, negate_mul_add_e_f32s,
     as_simd_f32s, as_mut_simd_f32s, min: min_f32s, max: max_f32s, bit_and: and_f32s, bit_or: or_f32s, bit_xor: xor_f32s;
     Add add: add_f32s, Sub sub: sub_f32s, Mul mul: mul_f32s, Div div: div_f32s);
 
 impl<S: Simd, const N: usize> Doubles<S, N> {
+    /// The lanes.
+    #[inline(always)]
+    pub fn as_mut_slice(&mut self) -> &mut [f64] {
+        cast_slice_mut(&mut self.vectors)
+    }
+
     /// The square roots.
     #[inline(always)]
     #[must_use]

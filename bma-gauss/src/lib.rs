@@ -11,4 +11,4 @@ pub use bma_core::{Control, Progress};
 pub use bmalr::{Bmalr, ParentSet, Parents, Score, Target};
 pub use density::{GaussianWishart, Hyperparameters, simplified_log_density};
 pub use error::Error;
-pub use faer;
+pub use {bma_core, faer};

@@ -17,7 +17,6 @@ mod window;
 
 pub use bma_core::{Control, Progress};
 pub use error::Error;
-pub use faer;
 pub use fit::{Estimate, Fit};
 pub use mixture::Prediction;
 pub use models::Model;
@@ -28,3 +27,4 @@ pub use regression::Regression;
 pub use sampler::Sampler;
 pub use search::{Engine, Search};
 pub use window::{Seen, Window};
+pub use {bma_core, faer};

@@ -89,7 +89,7 @@ impl<'a> Layout<'a> {
             products + blocks + candidates * CrossProducts::row_bytes(candidates)
         } else {
             // Knock-outs keep a copy of the variables, and each thread works on one more.
-            let knocked_out = !self.frame.expression.interventions().is_empty();
+            let knocked_out = !self.frame.expression.knockouts().is_empty();
             let copies = if knocked_out { 2 + rayon::current_num_threads() } else { 1 };
             products + 8 * rows * (candidates + responses) * copies
         }

@@ -43,7 +43,7 @@ pub struct Expression {
     sample_names: Option<Vec<String>>,
     time_points: Option<Vec<TimePoint>>,
     covariates: Vec<Covariate>,
-    interventions: Vec<Intervention>,
+    knockouts: Vec<Knockout>,
 }
 
 /// Where a sample stands in a time series. No two samples share a time point.
@@ -73,7 +73,7 @@ pub struct Covariate {
 
 /// A gene knocked out or down in a sample.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Intervention {
+pub struct Knockout {
     /// The gene's index.
     pub gene: usize,
     /// The sample's index.
@@ -144,7 +144,7 @@ impl Expression {
             sample_names: None,
             time_points: None,
             covariates: Vec::new(),
-            interventions: Vec::new(),
+            knockouts: Vec::new(),
         })
     }
 
@@ -223,26 +223,23 @@ impl Expression {
         knockouts: impl IntoIterator<Item = (impl AsRef<str>, usize)>,
     ) -> Result<Self, DataError> {
         let index = index_of(&self.genes);
-        let interventions = knockouts.into_iter().map(|(name, sample)| {
+        let knockouts = knockouts.into_iter().map(|(name, sample)| {
             let unknown = || DataError::UnknownGene { name: name.as_ref().into() };
-            Ok(Intervention { gene: *index.get(name.as_ref()).ok_or_else(unknown)?, sample })
+            Ok(Knockout { gene: *index.get(name.as_ref()).ok_or_else(unknown)?, sample })
         });
-        let interventions = interventions.collect::<Result<_, _>>()?;
-        self.with_interventions(interventions)
+        let knockouts = knockouts.collect::<Result<_, _>>()?;
+        self.with_indexed_knockouts(knockouts)
     }
 
     /// Adds knock-outs or knock-downs by index.
-    pub fn with_interventions(
-        mut self,
-        interventions: Vec<Intervention>,
-    ) -> Result<Self, DataError> {
-        for &Intervention { gene, sample } in &interventions {
+    fn with_indexed_knockouts(mut self, knockouts: Vec<Knockout>) -> Result<Self, DataError> {
+        for &Knockout { gene, sample } in &knockouts {
             check_index("gene", gene, self.genes.len())?;
             check_index("sample", sample, self.sample_count)?;
         }
-        self.interventions.extend(interventions);
-        self.interventions.sort_unstable();
-        self.interventions.dedup();
+        self.knockouts.extend(knockouts);
+        self.knockouts.sort_unstable();
+        self.knockouts.dedup();
         Ok(self)
     }
 
@@ -280,8 +277,8 @@ impl Expression {
     }
 
     /// The known knock-outs and knock-downs.
-    pub fn interventions(&self) -> &[Intervention] {
-        &self.interventions
+    pub fn knockouts(&self) -> &[Knockout] {
+        &self.knockouts
     }
 
     pub(crate) fn column(&self, gene: usize) -> &Column {

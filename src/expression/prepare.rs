@@ -43,7 +43,7 @@ impl Expression {
 
     /// Keeps the `count` genes of highest variance, and besides them those named in `also`, which
     /// are usually the regulators. Equal variances go by name.
-    pub fn keep_most_variable(self, count: usize, also: &[String]) -> Result<Self, DataError> {
+    pub fn keep_most_variable(self, count: usize, also: &[&str]) -> Result<Self, DataError> {
         let spread: Vec<_> =
             self.columns.iter().map(|column| sum_of_squares(column, self.sample_count)).collect();
         let mut ranked: Vec<_> = (0..self.genes.len()).collect();
@@ -72,7 +72,7 @@ impl Expression {
         let all = self.genes.into_iter().zip(self.columns).enumerate();
         (self.genes, self.columns) =
             all.filter(|(gene, _)| genes.binary_search(gene).is_ok()).map(|(_, kept)| kept).unzip();
-        self.interventions.retain_mut(|knockout| {
+        self.knockouts.retain_mut(|knockout| {
             genes.binary_search(&knockout.gene).map(|gene| knockout.gene = gene).is_ok()
         });
         Ok(self)

@@ -120,7 +120,7 @@ impl Plan<'_> {
             expression.time_points().into_iter().flatten().map(|point| (point.series, point.time));
         let covariates = expression.covariates().iter().map(|covariate| &covariate.values);
         let knock_outs =
-            expression.interventions().iter().map(|i| (&expression.genes()[i.gene], i.sample));
+            expression.knockouts().iter().map(|i| (&expression.genes()[i.gene], i.sample));
         let mut knock_outs: Vec<_> = knock_outs.collect();
         knock_outs.sort_unstable();
         let samples =

@@ -49,15 +49,15 @@ fn select(
 }
 
 fn knocked_out_rows(frame: &Frame<'_>) -> FxHashMap<usize, Vec<usize>> {
-    let (mut rows, interventions) =
-        (FxHashMap::<usize, Vec<usize>>::default(), frame.expression.interventions());
-    if !interventions.is_empty() {
+    let (mut rows, knockouts) =
+        (FxHashMap::<usize, Vec<usize>>::default(), frame.expression.knockouts());
+    if !knockouts.is_empty() {
         let row_of: FxHashMap<usize, usize> =
             (0..frame.rows()).map(|row| (frame.sample(row), row)).collect();
         let gene_of: FxHashMap<usize, usize> = frame.genes.iter().copied().zip(0..).collect();
-        for intervention in interventions {
+        for knockout in knockouts {
             if let (Some(&gene), Some(&row)) =
-                (gene_of.get(&intervention.gene), row_of.get(&intervention.sample))
+                (gene_of.get(&knockout.gene), row_of.get(&knockout.sample))
             {
                 rows.entry(gene).or_default().push(row);
             }

@@ -227,7 +227,7 @@ impl Annotations {
         let unused = self.columns.iter().filter(|column| !self.is_used(column));
         let unused = unused.map(|column| format!("column {:?}", column.name));
         let ignored: Vec<_> = self.ignored.iter().cloned().chain(unused).collect();
-        let knockout_count = expression.interventions().len();
+        let knockout_count = expression.knockouts().len();
         notes.extend(self.has(Role::Pseudotime).then_some(Note::Pseudotime));
         notes.extend((!covariates.is_empty()).then_some(Note::Covariates(covariates)));
         notes.extend((knockout_count > 0).then_some(Note::Knockouts(knockout_count)));

@@ -21,6 +21,7 @@ pub enum Orientation {
 
 /// What to do about values that are missing, infinite or text.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Missing {
     /// Stop, and say where the first one is.
     #[default]

@@ -83,11 +83,14 @@ impl RegressionTable {
     }
 
     /// Reads the named columns of a file, in the order of the names: the rows to predict from.
-    pub fn read_columns(path: impl AsRef<Path>, names: &[String]) -> Result<Mat<f64>, ReadError> {
+    pub fn read_columns(
+        path: impl AsRef<Path>,
+        names: &[impl AsRef<str>],
+    ) -> Result<Mat<f64>, ReadError> {
         source::with_path(path.as_ref(), |mut input| {
             let table = Table::read(&mut input, None)?;
             let grid = Grid::read(&table, table.header(), |_| false)?;
-            let columns = names.iter().map(|name| find(&grid.header.names, name));
+            let columns = names.iter().map(|name| find(&grid.header.names, name.as_ref()));
             let columns: Vec<usize> = columns.collect::<Result<_>>()?;
             check(&grid, columns.clone())?;
             Ok(Mat::from_fn(grid.lines.len(), names.len(), |row, at| grid.row(row)[columns[at]]))

@@ -84,11 +84,11 @@ impl Expression {
         header.extend(
             self.time_points().into_iter().flat_map(|_| ["replicate".into(), "time".into()]),
         );
-        header.extend((!self.interventions().is_empty()).then(|| "knockout".into()));
+        header.extend((!self.knockouts().is_empty()).then(|| "knockout".into()));
         header.extend(self.covariates().iter().map(|c| format!("{COVARIATE_PREFIX}{}", c.name)));
         header.extend_from_slice(self.genes());
         let mut knockouts = vec![Vec::new(); self.sample_count()];
-        for knockout in self.interventions() {
+        for knockout in self.knockouts() {
             knockouts[knockout.sample].push(self.genes()[knockout.gene].as_str());
         }
 
@@ -121,7 +121,7 @@ impl Expression {
         if let Some(points) = self.time_points() {
             fields.extend([(points[sample].series + 1).to_string(), text(points[sample].time)]);
         }
-        fields.extend((!self.interventions().is_empty()).then(|| knockouts.join(";")));
+        fields.extend((!self.knockouts().is_empty()).then(|| knockouts.join(";")));
         fields.extend(self.covariates().iter().map(|covariate| text(covariate.values[sample])));
         fields
     }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use bma::assess::{Assessment, Assessor};
 use bma::bma_search::{CoefficientPrior, ModelPrior, Regression, Window};
-use bma::io::{GeneList, RegressionTable};
+use bma::io::{ExpressionReader, GeneList, Orientation, RegressionTable};
 use bma::{Priors, Reference};
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
@@ -36,11 +36,12 @@ impl Benchmark {
 
     fn real(name: &str) -> Vec<Self> {
         let file = |file: &str| path(&format!("data/{name}/{file}"));
-        let expression = Expression::read(file(if name == "bsubtilis" {
-            "expression.tsv.gz"
+        let expression = if name == "bsubtilis" {
+            let reader = ExpressionReader::new().orientation(Orientation::GenesInRows);
+            reader.read(file("expression.tsv.gz")).map(|read| read.0)
         } else {
-            "expression.tsv"
-        }));
+            Expression::read(file("expression.tsv"))
+        };
         let regulators =
             (name != "sachs").then(|| GeneList::read(file("regulators.txt")).unwrap().names);
         vec![Self {

@@ -46,9 +46,9 @@ fn counts_are_scaled_to_the_median_library() {
 #[test]
 fn choosing_genes_carries_the_knockouts_along() {
     let expression = counts().with_knockouts([("A", 0), ("C", 2)]).unwrap();
-    let kept = expression.clone().keep_most_variable(1, &["B".into()]).unwrap();
+    let kept = expression.clone().keep_most_variable(1, &["B"]).unwrap();
     assert_eq!(kept.genes(), ["B", "C"]);
-    assert_eq!(kept.interventions(), [bma::Intervention { gene: 1, sample: 2 }]);
+    assert_eq!(kept.knockouts(), [bma::Knockout { gene: 1, sample: 2 }]);
     assert_eq!(expression.clone().keep_detected(2).unwrap().genes(), ["A", "C"]);
     assert_eq!(expression.clone().keep_genes(&["C", "Z", "A"]).unwrap().genes(), ["A", "C"]);
     assert_fails(expression.keep_detected(3), &["no genes left"]);

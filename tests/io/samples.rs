@@ -71,7 +71,7 @@ fn a_sheet_is_matched_by_name() {
         ("age", &[10.0, 20.0, 30.0, 40.0, 50.0]),
     ];
     assert_eq!(covariates, expected);
-    let knockouts: Vec<_> = expression.interventions().iter().map(|k| (k.gene, k.sample)).collect();
+    let knockouts: Vec<_> = expression.knockouts().iter().map(|k| (k.gene, k.sample)).collect();
     assert_eq!(knockouts, [(0, 0), (1, 0), (1, 1)]);
 
     let fails =

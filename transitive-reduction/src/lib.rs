@@ -14,6 +14,7 @@ use petgraph::Directed;
 use petgraph::graph::{DiGraph, IndexType};
 use petgraph::visit::{EdgeRef, GraphProp, IntoEdgeReferences, NodeIndexable};
 
+pub use petgraph;
 pub use reduction::{Detour, Reduction, Verdict};
 pub use rule::Ties;
 

@@ -154,7 +154,7 @@ impl Tuning {
             / (1.0 / samples + (shaped.misfit * shaped.distrust).min(WORST_MISFIT));
         let tempers = auto.has(Part::Tempering);
         // Priors and knock-outs say something about direction, which sharing would undo.
-        let blind = settings.priors.is_none() && layout.frame.expression.interventions().is_empty();
+        let blind = settings.priors.is_none() && layout.frame.expression.knockouts().is_empty();
         let unresolved =
             if genes < 100 && blind { shaped.confounding - shaped.strength } else { 0.0 };
         let affordable = 400_000_000 / (genes * (layout.candidate_count() + 300)).max(1);
