@@ -12,7 +12,7 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from timing import run, time_grnboost
+from timing import median_run, run, time_grnboost
 
 MAKE_ATLAS = """
 import sys, anndata, numpy as np, pandas as pd
@@ -36,9 +36,12 @@ class Scaling:
     shared: Path
     scratch: Path
 
-    def time(self, work: str, *options: object, threads: int = 2, ranks: int = 0) -> None:
+    def time(
+        self, work: str, *options: object, threads: int = 2, ranks: int = 0, runs: int = 1
+    ) -> None:
         launcher = ["mpiexec", "-n", ranks] if ranks else []
-        done = run(*launcher, self.bma, *options, "--threads", threads, "-o", self.scratch / "out")
+        output = ["-o", self.scratch / "out"]
+        done = median_run(runs, *launcher, self.bma, *options, "--threads", threads, *output)
         print(f"| {work} | {done.seconds:.3g} s | {done.peak_bytes / 1e6:,.0f} MB |", flush=True)
 
     def simulate(self, genes: int, samples: int, regulators: int) -> Path:
@@ -68,18 +71,20 @@ class Scaling:
             self.time(f"reducing {edges:,} edges", "reduce", self.workload("graph", nodes, edges))
 
     def threads(self) -> None:
-        series = ["infer", self.workload("series", 3556, 97, 6), "--targets", self.names(400)]
+        series = ["infer", self.workload("series", 3556, 97, 6), "--targets", self.names(800)]
         steady = ["infer", self.shared / "data/dream4/multifactorial_1.tsv"]
         for count in (1, 2):
             window = [*series, "--method", "fastbma", "--g", "sqrt"]
-            self.time(f"fastbma, 400 of 3,556 genes, threads {count}", *window, threads=count)
+            self.time(
+                f"fastbma, 800 of 3,556 genes, threads {count}", *window, threads=count, runs=3
+            )
             walk = [*steady, "--method", "bmalr", "--max-fan-in", 4]
-            self.time(f"bmalr, 100 genes, fan-in 4, threads {count}", *walk, threads=count)
+            self.time(f"bmalr, 100 genes, fan-in 4, threads {count}", *walk, threads=count, runs=3)
 
     def ranks(self) -> None:
-        job = ["infer", self.simulate(1200, 200, 200)]
+        job = ["infer", self.simulate(2000, 200, 200)]
         for count in (1, 2):
-            self.time(f"auto, 1,200 genes, ranks {count}", *job, threads=1, ranks=count)
+            self.time(f"auto, 2,000 genes, ranks {count}", *job, threads=1, ranks=count, runs=3)
 
     def genomes(self) -> None:
         series = ["infer", self.workload("series", 3556, 97, 6)]

@@ -27,43 +27,49 @@ fn add_products(sum: &mut Mat<f64>, left: MatRef<'_, f64>, right: MatRef<'_, f64
 /// scan streams only the first, at half the memory traffic, and nothing is lost or held twice.
 #[derive(Debug)]
 pub struct Row {
-    single: Aligned<f32>,
-    remainder: Box<[i32]>,
+    /// Both arrays, the second as bit patterns. Two allocations would each half fill the holes
+    /// that temporary rows of `f64` leave, and waste the rest.
+    planes: Aligned<f32>,
+    /// Where the second begins.
+    padded: usize,
 }
 
 impl Row {
     /// From products of variables of length 1.
     pub fn new(values: &[f64]) -> Self {
-        let single = Aligned::padded(values, 0.0);
-        let remainder = (values.iter().zip(&*single))
-            .map(|(&value, &single)| {
-                flush(value).to_bits().wrapping_sub(f64::from(single).to_bits()) as i32
-            })
-            .collect();
-        Self { single, remainder }
+        let padded = values.len().next_multiple_of(PADDING);
+        let mut planes = Aligned::filled(0.0, padded + values.len());
+        let (singles, remainders) = planes.split_at_mut(padded);
+        for ((single, remainder), &value) in singles.iter_mut().zip(remainders).zip(values) {
+            *single = flush(value) as f32;
+            let left_out = flush(value).to_bits().wrapping_sub(f64::from(*single).to_bits());
+            *remainder = f32::from_bits(left_out as u32);
+        }
+        Self { planes, padded }
     }
 
     #[inline(always)]
-    fn join(single: f32, remainder: i32) -> f64 {
+    fn join(single: f32, remainder: f32) -> f64 {
+        let remainder = remainder.to_bits().cast_signed();
         f64::from_bits(f64::from(single).to_bits().wrapping_add_signed(remainder.into()))
     }
 
     /// The entry in this column.
     #[inline]
     pub fn get(&self, column: usize) -> f64 {
-        Self::join(self.single[column], self.remainder[column])
+        Self::join(self.planes[column], self.planes[self.padded + column])
     }
 
     /// The entries from this column on.
     #[inline(always)]
     pub fn tail(&self, column: usize) -> impl Iterator<Item = f64> {
-        let parts = self.single[column..].iter().zip(&self.remainder[column..]);
+        let parts = self.planes[column..].iter().zip(&self.planes[self.padded + column..]);
         parts.map(|(&single, &remainder)| Self::join(single, remainder))
     }
 
     #[inline(always)]
     pub(crate) fn single(&self) -> &[f32] {
-        &self.single
+        &self.planes[..self.padded]
     }
 }
 

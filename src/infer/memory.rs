@@ -39,5 +39,7 @@ pub(super) fn spare_bytes(
 ) -> Result<usize, InferError> {
     let small = needed.saturating_add(wanted) <= SURELY_FREE;
     let budget = budget.unwrap_or_else(|| if small { SURELY_FREE } else { machine_budget() });
-    budget.checked_sub(needed).ok_or(InferError::Memory { needed, budget })
+    let spare = budget.checked_sub(needed).ok_or(InferError::Memory { needed, budget })?;
+    // The allocator wastes some.
+    Ok(spare - spare / 16)
 }

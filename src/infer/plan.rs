@@ -5,7 +5,7 @@ use std::sync::Arc;
 use bma_core::{Control, CrossProducts};
 use rustc_hash::FxHashMap;
 
-use super::auto::Tuning;
+use super::auto::{Tuning, misfit_bytes};
 use super::edge_priors::EdgePriors;
 use super::{InferError, Inference, Method, Report, Transform, check_cancelled, memory};
 use crate::Expression;
@@ -207,7 +207,8 @@ fn spare_bytes(
     let needed = memory::data_bytes(layout.frame.expression)
         + layout.least_bytes(matches!(settings.method, Method::Auto(_)) && !layout.is_streamed())
         + targets * edges_per_target * size_of::<Link>()
-        + rayon::current_num_threads() * per_thread;
+        + rayon::current_num_threads() * per_thread
+        + if matches!(settings.method, Method::Auto(_)) { misfit_bytes(layout) } else { 0 };
     memory::spare_bytes(
         settings.memory_budget,
         needed,

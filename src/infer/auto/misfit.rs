@@ -12,6 +12,12 @@ use crate::infer::{InferError, check_cancelled};
 const GENES: usize = 400;
 const ROWS: usize = 2048;
 
+/// The memory that measuring takes for a while, apart from cross-products.
+pub(in crate::infer) fn misfit_bytes(layout: &Layout<'_>) -> usize {
+    let responses = layout.frame.genes.len().min(GENES) * layout.columns_per_gene();
+    8 * layout.candidate_count() * (layout.frame.rows().min(ROWS) + responses)
+}
+
 /// Evenly spaced rows, standardised afresh if they are not all.
 fn spaced_rows(columns: &Columns<'_>, control: Control<'_>) -> Result<Mat<f64>, InferError> {
     let stride = columns.rows().div_ceil(ROWS);

@@ -13,6 +13,7 @@ use serde::Serialize;
 use super::{InferError, Transform, check_range};
 use crate::design::{Frame, SeriesRules};
 pub use learned::{Choices, Learned};
+pub(super) use misfit::misfit_bytes;
 pub(super) use tuning::{Tuning, even_prior};
 
 /// A part of [`Auto`] that can be switched off.
