@@ -10,7 +10,7 @@ use clap::ValueEnum;
 use crate::cluster::Cluster;
 use crate::input::{Input, read_names};
 use crate::method::MethodOptions;
-use crate::output::{Destination, Output, check_distinct};
+use crate::output::{Destination, Output, OutputPath};
 use crate::{Result, watch};
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -121,13 +121,13 @@ struct Writing {
     top_per_target: Option<usize>,
     /// Write what was chosen and left out, as JSON
     #[arg(long, value_name = "FILE")]
-    report: Option<PathBuf>,
+    report: Option<OutputPath>,
     /// auto: write what was learned, for --learned
     #[arg(long, value_name = "FILE")]
-    save_learned: Option<PathBuf>,
+    save_learned: Option<OutputPath>,
     /// auto: write the regulators' learned priors, for --priors on other data
     #[arg(long, value_name = "FILE")]
-    save_priors: Option<PathBuf>,
+    save_priors: Option<OutputPath>,
     /// auto: stop after learning
     #[arg(long, requires = "save_learned", conflicts_with_all = ["path", "report"])]
     learn_only: bool,
@@ -161,15 +161,12 @@ struct Destinations {
 
 impl Destinations {
     fn open(writing: &Writing) -> Result<Self> {
-        let others =
-            [&writing.report, &writing.save_learned, &writing.save_priors].into_iter().flatten();
-        check_distinct(others.chain((!writing.learn_only).then_some(&writing.output.path)))?;
         if writing.format.is_none() {
             writing
                 .output
                 .refuse(&["xlsx", "xls", "h5ad", "parquet", "gml", "png", "svg"], "see --format")?;
         }
-        let open = |path: &Option<PathBuf>| path.as_deref().map(Destination::open).transpose();
+        let open = |path: &Option<OutputPath>| path.as_deref().map(Destination::open).transpose();
         Ok(Self {
             network: writing.output.open()?,
             report: open(&writing.report)?,
@@ -186,7 +183,7 @@ impl Destinations {
                 watch::timed("searched", |control| plan.run(executor, control))?;
             let network = writing.cut(network)?;
             watch::say(format_args!("{report}\n{} edges", network.edges().len()));
-            let format = writing.format.unwrap_or_else(|| Format::from_path(&writing.output.path));
+            let format = writing.format.unwrap_or_else(|| Format::from_path(&*writing.output.path));
             self.network.write(|output| network.write(output, format))?;
             self.report.into_iter().try_for_each(|file| file.write_json(&report))?;
             report.choices.map(|choices| choices.learned)

@@ -10,6 +10,7 @@ mod output;
 mod plot;
 mod reduce;
 mod regress;
+mod signals;
 mod simulate;
 mod watch;
 
@@ -62,7 +63,8 @@ fn run(arguments: Arguments, cluster: Option<&cluster::Cluster>) -> Result {
     let shared = cluster.map(|cluster| (cores() / cluster.ranks_on_this_machine()).max(1));
     let threads = arguments.threads.map(usize::from).or(shared);
     rayon::ThreadPoolBuilder::new().num_threads(threads.unwrap_or(0)).build_global()?;
-    watch::start(arguments.quiet || cluster.is_some_and(|cluster| !cluster.is_leader()))?;
+    signals::listen()?;
+    watch::set_quiet(arguments.quiet || cluster.is_some_and(|cluster| !cluster.is_leader()));
     match arguments.command {
         Command::Infer(arguments) => infer::run(&arguments, cluster),
         Command::Reduce(arguments) => reduce::run(&arguments),
@@ -78,20 +80,21 @@ fn main() -> ExitCode {
     // So that `--g -1` is a value out of range, not an unknown option.
     let command =
         Arguments::command().mut_subcommands(|command| command.allow_negative_numbers(true));
-    let arguments =
-        Arguments::from_arg_matches(&command.get_matches()).unwrap_or_else(|error| error.exit());
+    let options = command.get_matches();
+    let arguments = Arguments::from_arg_matches(&options).unwrap_or_else(|error| error.exit());
     let wanted = matches!(&arguments.command, Command::Infer(infer) if !infer.no_mpi);
     let (cluster, outcome) =
         match wanted.then(cluster::Cluster::join).transpose().map(Option::flatten) {
             Ok(cluster) => {
-                let outcome = run(arguments, cluster.as_ref());
+                let outcome = output::protect_inputs(&options)
+                    .and_then(|()| run(arguments, cluster.as_ref()));
                 (cluster, outcome)
             }
             Err(error) => (None, Err(error)),
         };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,
-        Err(_) if watch::is_interrupted() => watch::exit_interrupted(),
+        Err(_) if signals::is_interrupted() => signals::exit_interrupted(),
         Err(error) => {
             match cluster {
                 Some(cluster) => cluster.abort(&error),

@@ -1,12 +1,14 @@
 //! Where results go.
 
-use std::collections::HashSet;
+use std::ffi::OsString;
 use std::io::{self, Write};
+use std::ops::Deref;
 use std::path::{Path, PathBuf};
 
 use bma::io::OutputFile;
+use clap::{ArgMatches, Id};
 
-use crate::{Result, watch};
+use crate::{Result, signals};
 
 #[derive(clap::Args)]
 pub(crate) struct Output {
@@ -18,7 +20,7 @@ pub(crate) struct Output {
         default_value = "-",
         hide_default_value = true
     )]
-    pub(crate) path: PathBuf,
+    pub(crate) path: OutputPath,
 }
 
 impl Output {
@@ -36,14 +38,38 @@ impl Output {
     }
 }
 
-/// Fails if one result would overwrite another.
-pub(crate) fn check_distinct<'a>(mut paths: impl Iterator<Item = &'a PathBuf>) -> Result {
-    let mut seen = HashSet::new();
-    match paths.find(|path| !seen.insert(std::path::absolute(path).unwrap_or_else(|_| path.into())))
-    {
-        Some(path) => Err(format!("two results would be written to {}", path.display()).into()),
-        None => Ok(()),
+/// An option that names a file to write. Every option of type `PathBuf` names an input.
+#[derive(Clone)]
+pub(crate) struct OutputPath(PathBuf);
+
+impl From<OsString> for OutputPath {
+    fn from(path: OsString) -> Self {
+        Self(path.into())
     }
+}
+
+impl Deref for OutputPath {
+    type Target = Path;
+
+    fn deref(&self) -> &Path {
+        &self.0
+    }
+}
+
+/// Fails if a result would replace an input or another result. It finds the paths by their types,
+/// so that no command or option can be forgotten.
+pub(crate) fn protect_inputs(mut options: &ArgMatches) -> Result {
+    fn all<'a, T: Clone + Send + Sync + 'static>(options: &'a ArgMatches, id: &str) -> Vec<&'a T> {
+        options.try_get_many(id).ok().flatten().into_iter().flatten().collect()
+    }
+    while let Some((_, inner)) = options.subcommand() {
+        options = inner;
+    }
+    let writes_no_network = all::<bool>(options, "learn_only") == [&true];
+    let ids = options.ids().map(Id::as_str).filter(|&id| !(id == "path" && writes_no_network));
+    let outputs = ids.flat_map(|id| all::<OutputPath>(options, id)).map(|path| &path.0);
+    let inputs = options.ids().flat_map(|id| all::<PathBuf>(options, id.as_str()));
+    Ok(bma::io::check_outputs(outputs, inputs)?)
 }
 
 /// A path that is known to be writable.
@@ -71,7 +97,7 @@ struct Interruptible<'a>(&'a mut dyn Write);
 
 impl Write for Interruptible<'_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        if watch::is_interrupted() {
+        if signals::is_interrupted() {
             Err(io::Error::other("interrupted"))
         } else {
             self.0.write(bytes)

@@ -1,11 +1,9 @@
 //! `bma simulate`.
 
-use std::path::PathBuf;
-
 use bma::simulate::Simulator;
 
 use crate::Result;
-use crate::output::{Destination, Output, check_distinct};
+use crate::output::{Destination, Output, OutputPath};
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -35,13 +33,12 @@ pub(crate) struct Arguments {
     seed: u64,
     /// Write the true edges here
     #[arg(long, value_name = "FILE")]
-    gold: Option<PathBuf>,
+    gold: Option<OutputPath>,
     #[command(flatten)]
     output: Output,
 }
 
 pub(crate) fn run(arguments: &Arguments) -> Result {
-    check_distinct(arguments.gold.iter().chain([&arguments.output.path]))?;
     let (data, gold) =
         (arguments.output.open()?, arguments.gold.as_deref().map(Destination::open).transpose()?);
     let simulator = Simulator::new(arguments.genes).mean_in_degree(arguments.in_degree);

@@ -1,34 +1,17 @@
-//! Messages, the progress bar and signals.
+//! Messages and the progress bar.
 
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use bma::{Control, Progress};
 use indicatif::{ProgressBar, ProgressStyle};
 
 static QUIET: AtomicBool = AtomicBool::new(false);
-static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
-pub(crate) fn start(quiet: bool) -> crate::Result {
+pub(crate) fn set_quiet(quiet: bool) {
     QUIET.store(quiet, Ordering::Relaxed);
-    ctrlc::set_handler(|| {
-        INTERRUPTED.store(true, Ordering::Relaxed);
-        // Computing and writing stop by themselves. Reading does not, and has nothing to tidy.
-        std::thread::sleep(Duration::from_millis(600));
-        exit_interrupted()
-    })?;
-    Ok(())
-}
-
-pub(crate) fn is_interrupted() -> bool {
-    INTERRUPTED.load(Ordering::Relaxed)
-}
-
-pub(crate) fn exit_interrupted() -> ! {
-    complain("interrupted");
-    std::process::exit(130)
 }
 
 /// Prints to standard error, which may be closed.
@@ -62,7 +45,7 @@ pub(crate) fn watched<T>(work: impl FnOnce(Control<'_>) -> T) -> T {
             bar.reset_eta();
         }
     };
-    let result = work(Control::new().cancel_flag(&INTERRUPTED).on_progress(&advance));
+    let result = work(Control::new().cancel_flag(crate::signals::flag()).on_progress(&advance));
     bar.finish_and_clear();
     result
 }

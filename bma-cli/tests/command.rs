@@ -147,6 +147,49 @@ fn mistakes_are_named_and_leave_no_file() {
     assert_eq!(folder.path().read_dir().unwrap().count(), 2);
 }
 
+#[cfg(unix)]
+#[test]
+fn no_command_writes_over_an_input() {
+    let folder = Folder::simulated(6);
+    let at = |name: &str| folder.path().join(name);
+    folder
+        .succeed("infer data.tsv -o net.tsv --save-learned learned.json --save-priors priors.tsv");
+    std::fs::create_dir(at("cells")).unwrap();
+    for name in ["list.txt", "cells/matrix.mtx", "cells/genes.tsv", "cells/barcodes.tsv"] {
+        folder.write(name, "G1\n");
+    }
+    std::os::unix::fs::symlink("data.tsv", at("soft.tsv")).unwrap();
+    std::fs::hard_link(at("data.tsv"), at("hard.tsv")).unwrap();
+    for line in [
+        "infer data.tsv -o data.tsv",
+        "infer data.tsv -o cells/../soft.tsv",
+        "infer soft.tsv --report hard.tsv",
+        "infer data.tsv --regulators list.txt -o list.txt",
+        "infer data.tsv --targets list.txt -o list.txt",
+        "infer data.tsv --samples list.txt -o list.txt",
+        "infer data.tsv --priors priors.tsv --save-priors priors.tsv",
+        "infer data.tsv --learned learned.json --save-learned learned.json",
+        "infer cells -o cells/genes.tsv",
+        "infer cells/matrix.mtx -o cells/barcodes.tsv",
+        "reduce net.tsv -o net.tsv",
+        "assess net.tsv --gold gold.tsv -o gold.tsv",
+        "combine gold.tsv net.tsv -o net.tsv",
+        "regress data.tsv --response G1 --predict list.txt -o list.txt",
+        "plot roc net.tsv --gold gold.tsv -o gold.tsv",
+    ] {
+        let output = at(line.rsplit(' ').next().unwrap());
+        let before = std::fs::read(&output).unwrap();
+        assert!(folder.fail(line).contains("also an input"), "{line}");
+        assert_eq!(std::fs::read(&output).unwrap(), before, "{line}");
+    }
+    let piped = std::fs::File::open(at("net.tsv")).unwrap();
+    let output = folder.command(BMA, "reduce - -o net.tsv").stdin(piped).output().unwrap();
+    assert!(String::from_utf8_lossy(&output.stderr).contains("also an input"));
+    std::os::unix::fs::symlink("new.tsv", at("to_new.tsv")).unwrap();
+    assert!(folder.fail("simulate -o new.tsv --gold to_new.tsv").contains("two results"));
+    assert!(folder.succeed("infer data.tsv --learn-only --save-learned -").contains("bma-learned"));
+}
+
 #[test]
 fn a_closed_pipe_ends_quietly() {
     let folder = Folder::simulated(100);
@@ -177,28 +220,36 @@ fn a_run_killed_at_any_moment_resumes_to_the_same_bytes() {
     }
 }
 
+/// Starts `program` on a run of some seconds, and sends it a signal once it is at work.
+#[cfg(unix)]
+fn signalled(folder: &Folder, program: &str, line: &str, signal: &str) -> Output {
+    let line = format!("{line} infer data.tsv --steps 100000 --checkpoint saved -o out.tsv");
+    let mut child = folder.command(program, &line).spawn().unwrap();
+    while !folder.path().join("saved/units.log").exists() {
+        std::thread::sleep(Duration::from_millis(2));
+    }
+    let kill = format!("kill -{signal} {}", child.id());
+    success(folder.command("sh", "-c").arg(kill).output().unwrap());
+    assert!(!folder.path().join("out.tsv").exists(), "the run ended first: {:?}", child.try_wait());
+    child.wait_with_output().unwrap()
+}
+
 #[cfg(unix)]
 #[test]
 fn a_signal_stops_it_and_leaves_only_the_checkpoint() {
     for signal in ["INT", "TERM"] {
         let folder = Folder::simulated(30);
-        let child = folder
-            .command(BMA, "infer data.tsv --steps 1000000000 --checkpoint saved -o out.tsv")
-            .spawn()
-            .unwrap();
-        while !folder.path().join("saved/units.log").exists() {
-            std::thread::sleep(Duration::from_millis(10));
-        }
-        success(
-            folder
-                .command("sh", "-c")
-                .arg(format!("kill -{signal} {}", child.id()))
-                .output()
-                .unwrap(),
-        );
-        assert_eq!(child.wait_with_output().unwrap().status.code(), Some(130));
+        assert_eq!(signalled(&folder, BMA, "", signal).status.code(), Some(130));
         assert_eq!(folder.path().read_dir().unwrap().count(), 3);
     }
+}
+
+#[cfg(unix)]
+#[test]
+fn under_nohup_a_hang_up_does_not_stop_it() {
+    let folder = Folder::simulated(30);
+    success(signalled(&folder, "nohup", "BMA", "HUP"));
+    assert!(folder.path().join("out.tsv").exists());
 }
 
 #[cfg(feature = "mpi")]

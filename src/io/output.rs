@@ -3,10 +3,10 @@
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicU64, Ordering};
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
+use tempfile::NamedTempFile;
 
 const MAX_SYMLINKS: usize = 40;
 
@@ -79,10 +79,10 @@ impl OutputFile {
             Destination::Stream(mut file) => write(&mut file),
             Destination::Replace(target) => {
                 let replace = || {
-                    let mut draft = Draft::beside(&target)?;
-                    write(&mut draft.file)?;
-                    draft.file.sync_all()?;
-                    fs::rename(&draft.path, &target)
+                    let mut draft = draft_beside(&target)?;
+                    write(draft.as_file_mut())?;
+                    draft.as_file().sync_all()?;
+                    draft.persist(&target).map(drop).map_err(io::Error::from)
                 };
                 return replace().map_err(|cause| WriteError { path: self.path, cause });
             }
@@ -101,14 +101,9 @@ impl Destination {
         if super::is_standard_stream(path) {
             return Ok(Self::StandardOutput);
         }
-        let mut target = path.to_owned();
         // `/dev/stdout` may lead to a file that a shell has opened, which must not be replaced.
-        let mut is_descriptor = false;
-        for _ in 0..MAX_SYMLINKS {
-            is_descriptor |= target.starts_with("/dev/fd") || target.starts_with("/proc");
-            let Ok(link) = fs::read_link(&target) else { break };
-            target = target.with_file_name(link);
-        }
+        let is_descriptor =
+            links(path).any(|link| link.starts_with("/dev/fd") || link.starts_with("/proc"));
         // Opening also refuses a folder or a read-only file, which renaming would not.
         match File::options().append(true).open(path) {
             Ok(file) if is_descriptor || !file.metadata()?.is_file() => {
@@ -123,39 +118,26 @@ impl Destination {
             }
             _ => {}
         }
-        let target = std::path::absolute(target)?;
-        Draft::beside(&target)?;
+        let target = std::path::absolute(links(path).last().unwrap_or_default())?;
+        draft_beside(&target)?;
         Ok(Self::Replace(target))
     }
 }
 
-/// A temporary file, removed when dropped unless it has been renamed.
-struct Draft {
-    path: PathBuf,
-    file: File,
+/// The path, and each path that symbolic links lead on to.
+pub(super) fn links(path: &Path) -> impl Iterator<Item = PathBuf> {
+    let follow = |path: &PathBuf| Some(path.with_file_name(fs::read_link(path).ok()?));
+    std::iter::successors(Some(path.to_owned()), follow).take(MAX_SYMLINKS)
 }
 
-impl Draft {
-    fn beside(target: &Path) -> io::Result<Self> {
-        static COUNT: AtomicU64 = AtomicU64::new(0);
-        let draft = loop {
-            let count = COUNT.fetch_add(1, Ordering::Relaxed);
-            let path = target.with_file_name(format!(".bma-{}-{count}.tmp", std::process::id()));
-            match File::create_new(&path) {
-                Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
-                file => break Self { file: file?, path },
-            }
-        };
-        if let Ok(existing) = fs::metadata(target) {
-            // Some network file systems have no permissions to set.
-            draft.file.set_permissions(existing.permissions()).ok();
-        }
-        Ok(draft)
+/// A temporary file with the permissions that `target` has, or would get as a new file.
+fn draft_beside(target: &Path) -> io::Result<NamedTempFile> {
+    let folder = target.parent().unwrap_or(target);
+    let draft =
+        tempfile::Builder::new().prefix(".bma-").make_in(folder, |path| File::create_new(path))?;
+    if let Ok(existing) = fs::metadata(target) {
+        // Some network file systems have no permissions to set.
+        draft.as_file().set_permissions(existing.permissions()).ok();
     }
-}
-
-impl Drop for Draft {
-    fn drop(&mut self) {
-        fs::remove_file(&self.path).ok();
-    }
+    Ok(draft)
 }

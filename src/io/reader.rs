@@ -133,7 +133,7 @@ impl ExpressionReader {
     pub fn read(&self, path: impl AsRef<Path>) -> Result<(Expression, ReadReport), ReadError> {
         let path = path.as_ref();
         let raw = match super::extension(path).as_deref() {
-            extension if path.is_dir() || extension == Some("mtx") => {
+            _ if tenx::is_named_by(path) => {
                 self.refuse_options(false, "10x data").and_then(|()| tenx::read(path, self))
             }
             Some("h5ad") => self.refuse_options(true, "h5ad").and_then(|()| self.read_h5ad(path)),

@@ -12,12 +12,23 @@ use super::{ExpressionReader, Note, source};
 use crate::DataError;
 use crate::expression::SparseColumns;
 
-/// `path` is the folder or the matrix. The three names may share a prefix, as GEO gives them.
-pub(super) fn read(path: &Path, options: &ExpressionReader) -> Result<Raw> {
+/// The matrix, the features and the barcodes. `path` is the folder or the matrix. The three names
+/// may share a prefix, as GEO gives them.
+pub(super) fn files(path: &Path) -> Result<[PathBuf; 3]> {
     let matrix = if path.is_dir() { find_matrix(path)? } else { path.to_owned() };
     std::fs::metadata(&matrix)?;
-    let mut features = read_columns(&sibling(&matrix, &["features", "genes"])?)?;
-    let [barcodes, ..] = read_columns(&sibling(&matrix, &["barcodes"])?)?;
+    let features = sibling(&matrix, &["features", "genes"])?;
+    Ok([matrix.clone(), features, sibling(&matrix, &["barcodes"])?])
+}
+
+pub(super) fn is_named_by(path: &Path) -> bool {
+    path.is_dir() || super::extension(path).as_deref() == Some("mtx")
+}
+
+pub(super) fn read(path: &Path, options: &ExpressionReader) -> Result<Raw> {
+    let [matrix, features, barcodes] = files(path)?;
+    let mut features = read_columns(&features)?;
+    let [barcodes, ..] = read_columns(&barcodes)?;
     let mut columns = source::with_path(&matrix, |input| {
         let input = BufReader::with_capacity(1 << 16, source::decompressed(input)?);
         read_matrix(Lines { input, line: 0, buffer: Vec::new() }, features[0].len(), barcodes.len())
