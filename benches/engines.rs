@@ -5,7 +5,8 @@
 
 use std::hint::black_box;
 
-use bma::bma_core::{CrossProducts, LeastSquares, Scale, log_odds, products, subset_count};
+use bma::bma_core::internal::subset_count;
+use bma::bma_core::{CrossProducts, LeastSquares, Scale, log_odds, products};
 use bma::bma_gauss::{Bmalr, simplified_log_density};
 use bma::bma_search::{CoefficientPrior, Engine, Problem, Regression, Sampler, Search, Window};
 use bma::faer::Mat;

@@ -58,6 +58,17 @@ impl Cholesky {
         Self::default()
     }
 
+    #[doc(hidden)]
+    pub fn into_parts(self) -> (Vec<f64>, Vec<f64>) {
+        (self.packed, self.inverse_diagonal)
+    }
+
+    #[doc(hidden)]
+    pub fn from_parts(packed: Vec<f64>, inverse_diagonal: Vec<f64>) -> Option<Self> {
+        (packed.len() == row_start(inverse_diagonal.len()))
+            .then_some(Self { packed, inverse_diagonal })
+    }
+
     /// The number of variables, k.
     #[inline]
     pub fn order(&self) -> usize {

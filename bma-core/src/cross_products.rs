@@ -119,22 +119,61 @@ pub struct CrossProducts {
     /// A power of two.
     block_height: usize,
     blocks: Vec<OnceLock<Box<[Row]>>>,
-    columns: Option<Mat<f64>>,
-    /// How many more blocks may be stored.
+    source: Source,
+    /// How many more blocks may be stored, and whether that was all of them at the start.
     room: AtomicUsize,
+    fits: bool,
+}
+
+/// What rows are computed from.
+#[derive(Debug)]
+enum Source {
+    /// Nothing, as all are stored.
+    Complete,
+    Columns(Arc<Mat<f64>>),
+    Downdated {
+        whole: Arc<CrossProducts>,
+        components: Mat<f64>,
+        rescale: Vec<f64>,
+    },
 }
 
 impl CrossProducts {
     /// From standardised variables, one per column. See [`Scale`](crate::Scale).
     pub fn new(columns: Mat<f64>) -> Self {
+        Self::sharing(Arc::new(columns))
+    }
+
+    /// As [`Self::new`], for variables that are needed elsewhere too.
+    pub fn sharing(columns: Arc<Mat<f64>>) -> Self {
         let size = columns.ncols();
         // Tall blocks multiply faster, but a matrix too large to store recomputes a whole block
         // for each row that it lacks.
         let block_height =
             if size <= 16_384 { 64 } else { (columns.nrows() / 512).next_power_of_two() };
+        Self::lazy(size, block_height, Source::Columns(columns))
+    }
+
+    /// The cross-products that are left when some directions are regressed out of every variable.
+    ///
+    /// `components` has a row per variable, and a column per orthonormal direction. What is left of
+    /// each variable is multiplied by its `rescale`. Leaving a sample out is the special case in
+    /// which a direction is that sample's indicator. A row costs one pass per direction.
+    pub fn downdated(whole: Arc<Self>, components: Mat<f64>, rescale: Vec<f64>) -> Self {
+        assert_eq!([components.nrows(), rescale.len()], [whole.size; 2], "one row per variable");
+        Self::lazy(whole.size, 1, Source::Downdated { whole, components, rescale })
+    }
+
+    fn lazy(size: usize, block_height: usize, source: Source) -> Self {
         let blocks: Vec<_> = (0..size.div_ceil(block_height)).map(|_| OnceLock::new()).collect();
-        let room = AtomicUsize::new(blocks.len());
-        Self { size, block_height, blocks, columns: Some(columns), room }
+        Self {
+            size,
+            block_height,
+            room: AtomicUsize::new(blocks.len()),
+            fits: true,
+            blocks,
+            source,
+        }
     }
 
     /// From the entries of a correlation matrix, by row and column.
@@ -144,15 +183,8 @@ impl CrossProducts {
     }
 
     fn from_rows(rows: Box<[Row]>) -> Self {
-        let size = rows.len();
-        let blocks = vec![OnceLock::from(rows)];
-        Self {
-            size,
-            block_height: size.next_power_of_two(),
-            blocks,
-            columns: None,
-            room: AtomicUsize::new(0),
-        }
+        let empty = Self::lazy(rows.len(), rows.len().next_power_of_two(), Source::Complete);
+        Self { blocks: vec![OnceLock::from(rows)], ..empty }
     }
 
     /// The bytes that one stored row of a matrix of this size takes.
@@ -166,6 +198,7 @@ impl CrossProducts {
         let rows = bytes / Self::row_bytes(self.size);
         if rows < self.size {
             *self.room.get_mut() = rows / self.block_height;
+            self.fits = false;
         }
         self
     }
@@ -177,12 +210,12 @@ impl CrossProducts {
 
     /// The variables, if the matrix was made from them.
     pub fn columns(&self) -> Option<MatRef<'_, f64>> {
-        self.columns.as_ref().map(Mat::as_ref)
+        if let Source::Columns(columns) = &self.source { Some(Mat::as_ref(columns)) } else { None }
     }
 
     /// Computes the whole matrix now, in parallel, if it fits, until `stop` returns true.
     pub fn fill(&self, stop: impl Fn() -> bool + Sync) {
-        if self.room.load(Ordering::Relaxed) >= self.blocks.len() {
+        if self.fits && self.size > 0 {
             (0..self.blocks.len())
                 .into_par_iter()
                 .filter(|_| !stop())
@@ -203,10 +236,9 @@ impl CrossProducts {
 
     #[cold]
     fn compute(&self, block: usize, within: usize) -> RowRef<'_> {
-        let columns = self.columns().expect("a matrix without its variables is complete");
         let start = block * self.block_height;
         let height = self.block_height.min(self.size - start);
-        let multiply = || products(columns, columns.subcols(start, height));
+        let multiply = || self.multiply(start, height);
         let take = |room: usize| room.checked_sub(1);
         if self.room.fetch_update(Ordering::Relaxed, Ordering::Relaxed, take).is_err() {
             return RowRef(Holder::Computed(Arc::new(Row::new(multiply().col_as_slice(within)))));
@@ -222,14 +254,39 @@ impl CrossProducts {
         RowRef(Holder::Stored(&rows[within]))
     }
 
+    /// These rows, one in each column.
+    fn multiply(&self, start: usize, height: usize) -> Mat<f64> {
+        match &self.source {
+            Source::Complete => unreachable!("every row is stored"),
+            Source::Columns(all) => products(Mat::as_ref(all), all.subcols(start, height)),
+            Source::Downdated { whole, components, rescale } => {
+                let mut row =
+                    products(components.transpose(), components.transpose().subcols(start, 1));
+                let entries = row.col_as_slice_mut(0).iter_mut().zip(rescale);
+                for ((entry, other), before) in entries.zip(whole.row(start).tail(0)) {
+                    *entry = (before - *entry) * (rescale[start] * other);
+                }
+                row
+            }
+        }
+    }
+
     /// The cross-products of some of the variables, in the order given.
     #[must_use]
     pub fn select(&self, variables: &[usize]) -> Self {
-        match self.columns() {
-            Some(all) => {
-                Self::new(Mat::from_fn(all.nrows(), variables.len(), |i, j| all[(i, variables[j])]))
+        let count = variables.len();
+        match &self.source {
+            Source::Complete => {
+                Self::from_fn(count, |i, j| self.row(variables[i]).get(variables[j]))
             }
-            None => Self::from_fn(variables.len(), |i, j| self.row(variables[i]).get(variables[j])),
+            Source::Columns(all) => {
+                Self::new(Mat::from_fn(all.nrows(), count, |i, j| all[(i, variables[j])]))
+            }
+            Source::Downdated { whole, components: all, rescale } => Self::downdated(
+                Arc::new(whole.select(variables)),
+                Mat::from_fn(count, all.ncols(), |i, j| all[(variables[i], j)]),
+                variables.iter().map(|&variable| rescale[variable]).collect(),
+            ),
         }
     }
 }

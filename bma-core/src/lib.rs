@@ -12,6 +12,7 @@ mod odds_sums;
 mod row_stack;
 mod scan;
 mod screen;
+mod settings;
 mod simd;
 mod special;
 mod standardize;
@@ -21,16 +22,26 @@ pub use brent::{Maximum, maximize};
 pub use cholesky::{Cholesky, NotPositiveDefinite};
 pub use control::{Control, Progress};
 pub use cross_products::{CrossProducts, Row, RowRef, StreamedProducts, products};
-pub use lanes::Doubles;
 pub use least_squares::LeastSquares;
 pub use likelihood::{Likelihood, PowerLaw, Shrinkage};
 pub use odds::{Odds, OddsRule};
-pub use odds_sums::OddsSums;
-pub use row_stack::{RowStack, Visitor, subset_count};
+pub use row_stack::{RowStack, Visitor};
 pub use scan::Scan;
 pub use screen::Threshold;
-pub use simd::{Aligned, instruction_set};
-pub use special::{log_odds, log_sum_exp, probability, student_t_cdf};
+pub use settings::OutOfRange;
+pub use special::{log_odds, probability};
 pub use standardize::{MAX_MAGNITUDE, Scale};
 pub use subset::{COLLINEAR, Residual, Subset};
 pub use {faer, pulp};
+
+/// Shared with the other crates of this workspace. It is no part of the API.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::deserialize_checked;
+    pub use crate::lanes::Doubles;
+    pub use crate::odds_sums::OddsSums;
+    pub use crate::row_stack::subset_count;
+    pub use crate::settings::{require, require_within};
+    pub use crate::simd::{Aligned, instruction_set};
+    pub use crate::special::{log_sum_exp, student_t_cdf};
+}

@@ -52,6 +52,7 @@ impl OddsRule {
     }
 
     /// Uses this instruction set, not the best one.
+    #[doc(hidden)]
     #[must_use]
     pub fn with_arch(self, arch: Arch) -> Self {
         Self { empty: self.empty.with_arch(arch), ..self }

@@ -52,6 +52,7 @@ impl Scan {
     }
 
     /// Uses this instruction set, not the best one, for this scan and those that follow from it.
+    #[doc(hidden)]
     #[must_use]
     pub fn with_arch(self, arch: Arch) -> Self {
         Self { arch, ..self }

@@ -63,6 +63,16 @@ impl Scale {
         (value - self.origin - self.offset) * self.inverse_length
     }
 
+    #[doc(hidden)]
+    pub fn to_parts(self) -> [f64; 4] {
+        [self.origin, self.offset, self.length, self.inverse_length]
+    }
+
+    #[doc(hidden)]
+    pub fn from_parts([origin, offset, length, inverse_length]: [f64; 4]) -> Self {
+        Self { origin, offset, length, inverse_length }
+    }
+
     /// The mean.
     pub fn mean(&self) -> f64 {
         self.origin + self.offset

@@ -1,6 +1,7 @@
 //! Each fast path against a naive twin, on every instruction set that this machine has.
 
 use approx::assert_abs_diff_eq;
+use bma_core::internal::*;
 use bma_core::*;
 use faer::Mat;
 use faer::linalg::solvers::Solve;
@@ -99,6 +100,21 @@ proptest! {
         factor.delete(gone % size);
         let old = |i: usize| i + usize::from(i >= gone % size);
         assert_factors(&factor, &Mat::from_fn(size - 1, size - 1, |i, j| matrix[(old(i), old(j))]));
+    }
+
+    #[test]
+    fn downdating_equals_dropping_the_samples(seed: u64, size in 1..70usize, dropped in 1..9usize) {
+        let data = Data::new(seed, size, 1.0);
+        let components = data.x.subrows(0, dropped).transpose().to_owned();
+        let rest = data.x.subrows(dropped, 40 - dropped);
+        let rescale: Vec<f64> = rest.col_iter().map(|column| 1.0 / column.norm_l2()).collect();
+        let downdated = CrossProducts::downdated(data.variables.into(), components, rescale.clone());
+        let reversed = downdated.select(&(0..size).rev().collect::<Vec<_>>());
+        for (i, j) in (0..size).flat_map(|i| (0..size).map(move |j| (i, j))) {
+            let expected = rest.col(i).transpose() * rest.col(j) * rescale[i] * rescale[j];
+            assert_abs_diff_eq!(downdated.row(i).get(j), expected, epsilon = 1e-12);
+            assert_abs_diff_eq!(reversed.row(size - 1 - i).get(size - 1 - j), expected, epsilon = 1e-12);
+        }
     }
 
     #[test]

@@ -7,7 +7,8 @@
 
 use std::ops::Range;
 
-use bma_core::{Aligned, Control, CrossProducts, subset_count};
+use bma_core::internal::{Aligned, subset_count};
+use bma_core::{Control, CrossProducts};
 use rayon::prelude::*;
 
 use crate::density::log_constant;
@@ -54,7 +55,7 @@ impl<'a> Block<'a> {
     ) -> Self {
         let (size, fan_in) = (candidates.size(), settings.max_fan_in.min(candidates.size()));
         // The kernel takes two vectors at a time.
-        let half = lanes.len() <= 8 && bma_core::instruction_set() != "avx512";
+        let half = lanes.len() <= 8 && bma_core::internal::instruction_set() != "avx512";
         let width = if half { 8 } else { Bmalr::BLOCK };
         let (mut odds, mut forced) =
             (Aligned::filled(0.0, size * width), Aligned::filled(0.0, size * width));

@@ -2,14 +2,15 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use bma_core::{Control, CrossProducts, Scale, subset_count};
+use bma_core::internal::{deserialize_checked, require, subset_count};
+use bma_core::{Control, CrossProducts, Scale};
 use faer::MatRef;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
 use crate::block::{Lane, weigh_lanes};
-use crate::error::{check_data, check_entries, check_length, check_range, check_sample_size};
+use crate::error::{check_data, check_entries, check_length, check_sample_size};
 
 /// About a day of one core, in pairs of a parent set and a target.
 const MOST_WORK: f64 = 5e13;
@@ -74,7 +75,7 @@ pub struct Parents {
 /// | [`score`](Self::score) | simplified | |
 /// | [`best_sets`](Self::best_sets) | 0 | any |
 /// | [`allow_long_run`](Self::allow_long_run) | no | |
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Bmalr {
     pub(crate) max_fan_in: usize,
     pub(crate) effective_samples: f64,
@@ -83,6 +84,18 @@ pub struct Bmalr {
     pub(crate) best_sets: usize,
     allow_long_run: bool,
 }
+
+deserialize_checked!(
+    Bmalr {
+        max_fan_in: usize,
+        effective_samples: f64,
+        all_samples: bool,
+        score: Score,
+        best_sets: usize,
+        allow_long_run: bool
+    },
+    |settings: &Bmalr| settings.check(0, 0)
+);
 
 impl Default for Bmalr {
     fn default() -> Self {
@@ -159,11 +172,7 @@ impl Bmalr {
     /// Checks the settings, and that a run of this size would not take days.
     pub fn check(&self, candidates: usize, targets: usize) -> Result<(), Error> {
         check_sample_size(self.effective_samples)?;
-        check_range(
-            "the max fan-in",
-            self.max_fan_in as f64,
-            (self.max_fan_in >= 1, "at least 1"),
-        )?;
+        require(self.max_fan_in >= 1, "the max fan-in", "at least 1", self.max_fan_in as f64)?;
         let sets = subset_count(candidates, self.max_fan_in);
         if sets * targets as f64 > if self.allow_long_run { 1e19 } else { MOST_WORK } {
             return Err(Error::TooMuchWork { sets, targets });
@@ -236,12 +245,8 @@ impl Bmalr {
             check_length("correlations", target.correlations.len(), candidates.size())?;
             check_length("prior log-odds", target.prior_log_odds.len(), candidates.size())?;
             for (&correlation, &prior) in target.correlations.iter().zip(target.prior_log_odds) {
-                check_range(
-                    "a correlation",
-                    correlation,
-                    (correlation.abs() < 1.001, "in [−1, 1]"),
-                )?;
-                check_range("a prior", prior, (!prior.is_nan(), "a number"))?;
+                require(correlation.abs() < 1.001, "a correlation", "in [−1, 1]", correlation)?;
+                require(!prior.is_nan(), "a prior", "a number", prior)?;
             }
             let forced =
                 target.prior_log_odds.iter().filter(|&&odds| odds == f64::INFINITY).count();

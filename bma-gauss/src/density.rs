@@ -1,12 +1,13 @@
 //! The marginal density of a set of variables, in log space.
 
+use bma_core::internal::require;
 use std::f64::consts::PI;
 
 use bma_core::{Cholesky, Scale, products};
 use faer::{Mat, MatRef};
 
 use crate::Error;
-use crate::error::{check_data, check_entries, check_length, check_range, check_sample_size};
+use crate::error::{check_data, check_entries, check_length, check_sample_size};
 
 /// `ln det` of the submatrix for `set` of a matrix of this size.
 fn log_determinant(
@@ -105,10 +106,10 @@ impl GaussianWishart {
 
         let mean_weight = prior.mean_weight.unwrap_or(samples);
         let valid = mean_weight > 0.0 && mean_weight.is_finite();
-        check_range("the prior mean's weight", mean_weight, (valid, "positive"))?;
+        require(valid, "the prior mean's weight", "positive", mean_weight)?;
         let freedom = prior.degrees_of_freedom.unwrap_or(size as f64);
         let valid = freedom > size as f64 - 1.0 && freedom.is_finite();
-        check_range("the degrees of freedom", freedom, (valid, "above the variables less 1"))?;
+        require(valid, "the degrees of freedom", "above the variables less 1", freedom)?;
         let mean = prior.mean.unwrap_or_else(|| scales.iter().map(Scale::mean).collect());
         check_length("prior means", mean.len(), size)?;
         check_entries(

@@ -1,19 +1,14 @@
 //! What can go wrong.
 
+use bma_core::internal::require;
+
 /// Why parent sets could not be scored.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
     /// A setting is out of range.
-    #[error("{name} must be {range}, not {value:?}")]
-    Setting {
-        /// The setting.
-        name: &'static str,
-        /// What it may be.
-        range: &'static str,
-        /// What it is.
-        value: f64,
-    },
+    #[error(transparent)]
+    Setting(#[from] bma_core::OutOfRange),
     /// An entry of a matrix is not what it must be.
     #[error(
         "entry ({row}, {column}) of the {matrix}, counted from 0, is {value}: it must be {range}"
@@ -79,17 +74,9 @@ impl From<bma_core::NotPositiveDefinite> for Error {
     }
 }
 
-pub(crate) fn check_range(
-    name: &'static str,
-    value: f64,
-    (valid, range): (bool, &'static str),
-) -> Result<(), Error> {
-    valid.then_some(()).ok_or(Error::Setting { name, range, value })
-}
-
 pub(crate) fn check_sample_size(value: f64) -> Result<(), Error> {
     let valid = value > 0.0 && value <= 1e8;
-    check_range("the effective sample size", value, (valid, "positive and at most 1e8"))
+    Ok(require(valid, "the effective sample size", "positive and at most 1e8", value)?)
 }
 
 pub(crate) fn check_length(what: &'static str, found: usize, expected: usize) -> Result<(), Error> {
@@ -112,7 +99,7 @@ pub(crate) fn check_entries(
 
 pub(crate) fn check_data(data: faer::MatRef<'_, f64>) -> Result<(), Error> {
     let samples = data.nrows() as f64;
-    check_range("the number of samples", samples, (samples >= 2.0, "at least 2"))?;
+    require(samples >= 2.0, "the number of samples", "at least 2", samples)?;
     let usable = |_, _, value: f64| value.abs() <= bma_core::MAX_MAGNITUDE;
     check_entries(("data", "finite and at most 1e100 in size"), data, usable)
 }

@@ -1,7 +1,8 @@
 //! The walk against scoring each set afresh, and the density against Bayesian updating.
 
 use approx::assert_abs_diff_eq;
-use bma_core::{CrossProducts, Scale, log_sum_exp};
+use bma_core::internal::log_sum_exp;
+use bma_core::{CrossProducts, Scale};
 use bma_gauss::faer::linalg::solvers::Solve;
 use bma_gauss::faer::{Col, Mat};
 use bma_gauss::*;

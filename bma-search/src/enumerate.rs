@@ -6,7 +6,8 @@
 
 use std::cell::OnceCell;
 
-use bma_core::{Aligned, COLLINEAR, CrossProducts, RowStack, Visitor};
+use bma_core::internal::Aligned;
+use bma_core::{COLLINEAR, CrossProducts, RowStack, Visitor};
 use pulp::{Arch, Simd, WithSimd};
 use rayon::prelude::*;
 

@@ -5,15 +5,8 @@
 #[non_exhaustive]
 pub enum Error {
     /// A setting is out of range.
-    #[error("{name} must be {range}, not {value:?}")]
-    Setting {
-        /// The setting.
-        name: &'static str,
-        /// What it may be.
-        range: &'static str,
-        /// What it is.
-        value: f64,
-    },
+    #[error(transparent)]
+    Setting(#[from] bma_core::OutOfRange),
     /// Two inputs disagree about a size.
     #[error("expected {expected} {what}, found {found}")]
     Length {
@@ -64,16 +57,6 @@ pub enum Error {
     /// The cancel flag was set.
     #[error("cancelled")]
     Cancelled,
-}
-
-/// Fails with [`Error::Setting`] unless `valid`.
-pub(crate) fn require(
-    valid: bool,
-    name: &'static str,
-    range: &'static str,
-    value: f64,
-) -> Result<(), Error> {
-    if valid { Ok(()) } else { Err(Error::Setting { name, range, value }) }
 }
 
 pub(crate) fn require_length(

@@ -2,15 +2,17 @@
 
 use std::fmt;
 
-use bma_core::{Scale, student_t_cdf};
+use bma_core::Scale;
+use bma_core::internal::require;
+use bma_core::internal::student_t_cdf;
 use faer::MatRef;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::error::{require, require_length};
+use crate::error::require_length;
 use crate::mixture::Mixture;
 use crate::regression::is_usable;
-use crate::{Engine, Error, Posterior, Prediction};
+use crate::{Engine, Error, Posterior, Prediction, stored};
 
 /// What the averaged regression says about one variable.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -30,39 +32,22 @@ pub struct Estimate {
     pub positive_probability: f64,
 }
 
-/// The version of a stored [`Fit`].
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-enum Format {
-    #[serde(rename = "bma-fit/1")]
-    First,
-}
-
 /// An averaged regression. It prints as a table, and predicts after a round trip through serde.
 ///
 /// Inclusion probabilities, means and standard deviations use every model that the engine weighed.
 /// Signs and predictive intervals use about 2,000 of them: all, if there are no more, and otherwise
 /// each heavy model and an unbiased sample of the light ones.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(into = "stored::Fit", try_from = "stored::Fit")]
 pub struct Fit {
-    format: Format,
-    names: Vec<String>,
-    scales: Vec<Scale>,
-    response: Scale,
-    posterior: Posterior,
-    mixture: Mixture,
+    pub(crate) names: Vec<String>,
+    pub(crate) scales: Vec<Scale>,
+    pub(crate) response: Scale,
+    pub(crate) posterior: Posterior,
+    pub(crate) mixture: Mixture,
 }
 
 impl Fit {
-    pub(crate) fn new(
-        names: Vec<String>,
-        scales: Vec<Scale>,
-        response: Scale,
-        posterior: Posterior,
-        mixture: Mixture,
-    ) -> Self {
-        Self { format: Format::First, names, scales, response, posterior, mixture }
-    }
-
     /// The variables' names.
     pub fn names(&self) -> &[String] {
         &self.names

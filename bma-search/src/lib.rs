@@ -12,6 +12,7 @@ mod regression;
 mod reservoir;
 mod sampler;
 mod search;
+mod stored;
 mod sums;
 mod window;
 

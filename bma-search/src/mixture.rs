@@ -1,6 +1,7 @@
 //! The posterior as a mixture of Student-t distributions, for signs and predictions.
 
-use bma_core::{Cholesky, Likelihood, Shrinkage, Subset, student_t_cdf};
+use bma_core::internal::student_t_cdf;
+use bma_core::{Cholesky, Likelihood, Shrinkage, Subset};
 use serde::{Deserialize, Serialize};
 
 use crate::Problem;
@@ -21,23 +22,23 @@ pub struct Prediction {
     pub upper: f64,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-struct Component {
-    weight: f64,
-    variables: Vec<usize>,
-    factor: Cholesky,
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Component {
+    pub(crate) weight: f64,
+    pub(crate) variables: Vec<usize>,
+    pub(crate) factor: Cholesky,
     /// The least-squares coefficients and the diagonal of the inverse cross-products.
-    coefficients: Vec<(f64, f64)>,
-    unexplained: f64,
-    shrinkage: Shrinkage,
+    pub(crate) coefficients: Vec<(f64, f64)>,
+    pub(crate) unexplained: f64,
+    pub(crate) shrinkage: Shrinkage,
 }
 
 /// Every model of weight, and an unbiased sample of the lighter ones, in standardised units.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Mixture {
-    components: Vec<Component>,
-    samples: f64,
-    total_weight: f64,
+    pub(crate) components: Vec<Component>,
+    pub(crate) samples: f64,
+    pub(crate) total_weight: f64,
 }
 
 /// Systematic resampling that leaves alone every model heavier than its stride.

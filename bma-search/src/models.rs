@@ -1,7 +1,6 @@
 //! Lists of models.
 
 use bma_core::{Likelihood, Subset};
-use serde::{Deserialize, Serialize};
 
 use crate::Problem;
 
@@ -30,7 +29,7 @@ pub(crate) fn word(index: u64) -> u64 {
 }
 
 /// What a model's score is made of.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Scored {
     pub(crate) size: usize,
     pub(crate) unexplained: f64,
@@ -79,7 +78,7 @@ impl Scored {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Entry {
     pub(crate) start: usize,
     pub(crate) scored: Scored,
@@ -88,7 +87,7 @@ pub(crate) struct Entry {
 }
 
 /// Models with their variables in one array.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Models {
     pub(crate) variables: Vec<u32>,
     pub(crate) entries: Vec<Entry>,

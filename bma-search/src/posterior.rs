@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::models::Models;
 use crate::sums::Sums;
-use crate::{Engine, Model, Problem};
+use crate::{Engine, Model, Problem, stored};
 
 /// How a search went.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -31,15 +31,16 @@ pub struct Diagnostics {
 
 /// Averages over models, for variables and a response of length 1. Every engine gives this.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(into = "stored::Posterior", try_from = "stored::Posterior")]
 pub struct Posterior {
-    inclusion: Vec<f64>,
-    log_odds: Vec<f64>,
-    mean: Vec<f64>,
-    standard_deviation: Option<Vec<f64>>,
-    standard_error: Option<Vec<f64>>,
-    sizes: Vec<f64>,
+    pub(crate) inclusion: Vec<f64>,
+    pub(crate) log_odds: Vec<f64>,
+    pub(crate) mean: Vec<f64>,
+    pub(crate) standard_deviation: Option<Vec<f64>>,
+    pub(crate) standard_error: Option<Vec<f64>>,
+    pub(crate) sizes: Vec<f64>,
     pub(crate) models: Models,
-    diagnostics: Diagnostics,
+    pub(crate) diagnostics: Diagnostics,
 }
 
 impl Posterior {

@@ -1,10 +1,8 @@
 //! Priors on coefficients and on models.
 
-use bma_core::Likelihood;
+use bma_core::internal::require;
+use bma_core::{Likelihood, OutOfRange};
 use serde::{Deserialize, Serialize};
-
-use crate::Error;
-use crate::error::require;
 
 /// The prior on a model's coefficients. With n observations and p variables:
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -29,7 +27,7 @@ pub enum CoefficientPrior {
 }
 
 impl CoefficientPrior {
-    pub(crate) fn check(self) -> Result<(), Error> {
+    pub(crate) fn check(self) -> Result<(), OutOfRange> {
         match self {
             Self::G(g) => require((1e-12..=1e30).contains(&g), "g", "from 1e-12 to 1e30", g),
             Self::HyperG(a) => require(a > 2.0 && a <= 4.0, "hyper-g's a", "in (2, 4]", a),

@@ -1,9 +1,11 @@
 //! One regression, reduced to cross-products and priors.
 
-use bma_core::{COLLINEAR, LeastSquares, Subset, subset_count};
+use bma_core::internal::require;
+use bma_core::internal::subset_count;
+use bma_core::{COLLINEAR, LeastSquares, Subset};
 
 use crate::Error;
-use crate::error::{require, require_length};
+use crate::error::require_length;
 
 /// A regression in standardised units, with its prior on models.
 ///

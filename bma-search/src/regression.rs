@@ -1,10 +1,11 @@
 //! A regression on data in their own units.
 
+use bma_core::internal::{deserialize_checked, require};
 use bma_core::{Control, CrossProducts, LeastSquares, MAX_MAGNITUDE, Scale, log_odds, products};
 use faer::{Mat, MatRef};
 use rayon::prelude::*;
 
-use crate::error::{require, require_length};
+use crate::error::require_length;
 use crate::mixture::Mixture;
 use crate::{CoefficientPrior, Engine, Error, Fit, ModelPrior, Problem, Search};
 
@@ -25,15 +26,29 @@ const CROSS_PRODUCT_BYTES: usize = 1 << 30;
 ///
 /// A constant variable is left out. A variable that a model already explains cannot join it, so
 /// copies of a variable share its probability.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, serde::Serialize)]
 pub struct Regression {
-    search: Search,
+    engine: Engine,
+    coefficient_prior: CoefficientPrior,
     model_prior: ModelPrior,
     max_size: Option<usize>,
     forced: Vec<usize>,
     weights: Option<Vec<f64>>,
     names: Option<Vec<String>>,
 }
+
+deserialize_checked!(
+    Regression {
+        engine: Engine,
+        coefficient_prior: CoefficientPrior,
+        model_prior: ModelPrior,
+        max_size: Option<usize>,
+        forced: Vec<usize>,
+        weights: Option<Vec<f64>>,
+        names: Option<Vec<String>>,
+    },
+    |settings: &Regression| settings.search().check()
+);
 
 impl Regression {
     /// The default settings.
@@ -44,13 +59,13 @@ impl Regression {
     /// Sets how to go through the models.
     #[must_use]
     pub fn engine(self, engine: impl Into<Engine>) -> Self {
-        Self { search: self.search.engine(engine), ..self }
+        Self { engine: engine.into(), ..self }
     }
 
     /// Sets the prior on coefficients.
     #[must_use]
     pub fn coefficient_prior(self, prior: CoefficientPrior) -> Self {
-        Self { search: self.search.coefficient_prior(prior), ..self }
+        Self { coefficient_prior: prior, ..self }
     }
 
     /// Sets the prior on models.
@@ -143,11 +158,15 @@ impl Regression {
         if let ModelPrior::BetaBinomial { a, b } = self.model_prior {
             problem = problem.with_beta_binomial(a, b)?;
         }
-        let posterior = self.search.run(&problem, control)?;
-        let prior = posterior.diagnostics().g.map_or(self.search.prior, CoefficientPrior::G);
+        let posterior = self.search().run(&problem, control)?;
+        let prior = posterior.diagnostics().g.map_or(self.coefficient_prior, CoefficientPrior::G);
         let likelihood = prior.resolve(problem.samples, count).0;
         let mixture = Mixture::new(&posterior.models, &problem, &likelihood, weights.iter().sum());
-        Ok(Fit::new(names, scales, response_scale, posterior, mixture))
+        Ok(Fit { names, scales, response: response_scale, posterior, mixture })
+    }
+
+    fn search(&self) -> Search {
+        Search::new().engine(self.engine.clone()).coefficient_prior(self.coefficient_prior)
     }
 
     /// The rows that count, and their weights.

@@ -1,6 +1,7 @@
 //! Choosing an engine, and repeating it to choose g.
 
-use bma_core::{Control, Likelihood, log_sum_exp, maximize};
+use bma_core::internal::log_sum_exp;
+use bma_core::{Control, Likelihood, maximize};
 use serde::{Deserialize, Serialize};
 
 use crate::models::Models;
@@ -87,7 +88,7 @@ pub(crate) struct Outcome {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Search {
     engine: Engine,
-    pub(crate) prior: CoefficientPrior,
+    prior: CoefficientPrior,
     brief: bool,
 }
 
@@ -122,7 +123,7 @@ impl Search {
             Engine::Window(window) => window.check()?,
             Engine::Enumeration => {}
         }
-        self.prior.check()
+        Ok(self.prior.check()?)
     }
 
     /// Averages over the problem's models.

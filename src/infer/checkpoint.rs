@@ -105,7 +105,7 @@ impl Plan<'_> {
         let (frame, mut hash) = (&self.layout.frame, Xxh3::new());
         let expression = frame.expression;
         let mut add = |bytes: postcard::Result<Vec<u8>>| hash.update(&bytes.unwrap_or_default());
-        let build = (env!("CARGO_PKG_VERSION"), bma_core::instruction_set());
+        let build = (env!("CARGO_PKG_VERSION"), bma_core::internal::instruction_set());
         add(postcard::to_allocvec(&(
             build,
             self.settings,

@@ -48,6 +48,23 @@ fn a_fit_prints_and_predicts_as_it_did() {
 }
 
 #[test]
+fn a_damaged_fit_is_refused() {
+    for (pointer, value) in [
+        ("/format", json!("bma-fit/2")),
+        ("/names", json!(["a"])),
+        ("/posterior/mean", json!([])),
+        ("/posterior/models/variables/0", json!(3)),
+        ("/posterior/models/entries/0/start", json!(u64::MAX)),
+        ("/mixture/components/0/variables/0", json!(3)),
+        ("/mixture/components/0/factor/packed", json!([1.0])),
+    ] {
+        let mut stored = stored_json("0.1.0/fit_window");
+        *stored.pointer_mut(pointer).unwrap() = value;
+        assert!(serde_json::from_value::<Fit>(stored).is_err(), "{pointer}");
+    }
+}
+
+#[test]
 fn learned_settings_are_still_used() {
     let learned: Learned = opened("0.1.0/learned");
     let expression = Expression::read(path("0.1.0/expression.tsv")).unwrap();

@@ -8,7 +8,8 @@ mod best;
 
 use std::ops::Range;
 
-use bma_core::{Aligned, Doubles, RowStack, Visitor};
+use bma_core::internal::{Aligned, Doubles};
+use bma_core::{RowStack, Visitor};
 use pulp::{Arch, Simd, WithSimd};
 
 use crate::block::Block;

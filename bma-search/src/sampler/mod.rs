@@ -4,10 +4,11 @@ mod chain;
 mod state;
 mod tally;
 
+use bma_core::OutOfRange;
+use bma_core::internal::{deserialize_checked, require};
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
-use crate::error::require;
 use crate::search::{Job, Outcome};
 use crate::{Diagnostics, Error};
 use chain::Chain;
@@ -26,13 +27,18 @@ use tally::Tally;
 /// | [`chains`](Self::chains) | 4 | 1 to 1,024 |
 /// | [`seed`](Self::seed) | 0 | any |
 /// | [`until_precision`](Self::until_precision) | none | positive |
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Sampler {
-    steps: u64,
-    chains: usize,
-    seed: u64,
-    precision: Option<(f64, u64)>,
+    pub(crate) steps: u64,
+    pub(crate) chains: usize,
+    pub(crate) seed: u64,
+    pub(crate) precision: Option<(f64, u64)>,
 }
+
+deserialize_checked!(
+    Sampler { steps: u64, chains: usize, seed: u64, precision: Option<(f64, u64)> },
+    Sampler::check
+);
 
 impl Default for Sampler {
     fn default() -> Self {
@@ -74,7 +80,7 @@ impl Sampler {
         Self { precision: Some((standard_error, max_steps)), ..self }
     }
 
-    pub(crate) fn check(&self) -> Result<(), Error> {
+    pub(crate) fn check(&self) -> Result<(), OutOfRange> {
         let (steps, chains) = (self.steps as f64, self.chains as f64);
         require((16.0..=1e12).contains(&steps), "the number of steps", "from 16 to 1e12", steps)?;
         require(

@@ -1,6 +1,6 @@
 //! A chain's estimates and their errors.
 
-use bma_core::{OddsSums, log_sum_exp};
+use bma_core::internal::{OddsSums, log_sum_exp};
 
 use super::state::State;
 use crate::models::Models;

@@ -6,9 +6,10 @@ mod walker;
 
 use std::time::{Duration, Instant};
 
-use serde::{Deserialize, Serialize};
+use bma_core::OutOfRange;
+use bma_core::internal::{deserialize_checked, require};
+use serde::Serialize;
 
-use crate::error::require;
 use crate::search::{Job, Outcome};
 use crate::{Diagnostics, Error};
 use frontier::Frontier;
@@ -27,12 +28,27 @@ use walker::Walker;
 /// | [`max_models`](Self::max_models) | 100,000 | 1 to 10⁹ |
 /// | [`seen`](Self::seen) | exact | a filter of 8 bytes to 16 GB |
 /// | [`time_limit`](Self::time_limit) | none | |
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Window {
-    odds_ratio: f64,
-    max_models: usize,
-    seen: Seen,
-    time_limit: Option<Duration>,
+    pub(crate) odds_ratio: f64,
+    pub(crate) max_models: usize,
+    pub(crate) seen: Seen,
+    pub(crate) time_limit: Option<Duration>,
+}
+
+deserialize_checked!(
+    Window {
+        #[serde(deserialize_with = "storable_ratio")]
+        odds_ratio: f64,
+        max_models: usize,
+        seen: Seen,
+        time_limit: Option<Duration>,
+    },
+    Window::check
+);
+
+fn storable_ratio<'de, D: serde::Deserializer<'de>>(from: D) -> Result<f64, D::Error> {
+    Ok(Window::new().odds_ratio(serde::Deserialize::deserialize(from)?).odds_ratio)
 }
 
 impl Default for Window {
@@ -73,7 +89,7 @@ impl Window {
         Self { time_limit: Some(limit), ..self }
     }
 
-    pub(crate) fn check(&self) -> Result<(), Error> {
+    pub(crate) fn check(&self) -> Result<(), OutOfRange> {
         require(self.odds_ratio >= 1.0, "the odds ratio", "at least 1", self.odds_ratio)?;
         let cap = self.max_models as f64;
         require((1.0..=1e9).contains(&cap), "the cap on models", "from 1 to 1e9", cap)?;

@@ -118,7 +118,7 @@ fn the_optimised_g_has_the_highest_marginal_likelihood() {
     let (x, y) = data(5, 80, 6, 0.5, 0.3);
     let evidence = |g| {
         let models = Naive { x: &x, y: &y, g, priors: vec![0.5; 6], max_size: 6 }.all();
-        bma_core::log_sum_exp(&models.iter().map(|model| model.0).collect::<Vec<_>>())
+        bma_core::internal::log_sum_exp(&models.iter().map(|model| model.0).collect::<Vec<_>>())
     };
     for (engine, step) in engines().into_iter().zip([1.001, 1.001, 1.1]) {
         let regression =

@@ -72,7 +72,9 @@ impl Naive<'_> {
 
     /// Each variable's inclusion probability, mean and standard deviation.
     pub(crate) fn average(&self, models: &[Fitted]) -> Vec<[f64; 3]> {
-        let total = bma_core::log_sum_exp(&models.iter().map(|model| model.0).collect::<Vec<_>>());
+        let total = bma_core::internal::log_sum_exp(
+            &models.iter().map(|model| model.0).collect::<Vec<_>>(),
+        );
         let mut sums = vec![[0.0; 3]; self.x.ncols()];
         for (score, moments) in models {
             for &(j, mean, variance) in moments {
