@@ -13,7 +13,7 @@
 //!
 //! | to | use |
 //! |---|---|
-//! | hold data | [`Expression`], from slices, [`faer`] matrices, sparse parts or [files](io) |
+//! | hold data | [`Expression`], from slices, [`faer`] matrices, sparse parts or [files](io), or as a view of your own [`Matrix`] |
 //! | infer | [`Inference`], with the methods and settings in [`infer`]; [`Control`] watches and stops it |
 //! | use the result | [`Network`]: cuts, lookups, serde, [`petgraph`], [`Network::save`] |
 //! | remove indirect edges | [`reduce`] |
@@ -29,19 +29,24 @@ mod error;
 mod expression;
 pub mod infer;
 pub mod io;
+mod method;
+mod names;
 mod network;
 #[cfg(feature = "plot")]
 pub mod plot;
 mod priors;
 pub mod reduce;
+mod run;
 pub mod simulate;
+#[cfg(test)]
+mod tests;
 
 pub use bma_core::{Control, Progress};
 pub use error::{Error, Result};
 pub use expression::*;
 pub use infer::{Inference, Method};
 pub use network::*;
-pub use priors::*;
+pub use priors::Priors;
 pub use {bma_core, bma_gauss, bma_search, faer, petgraph, transitive_reduction};
 
 /// The code of the README and the tutorial runs as doctests.

@@ -92,3 +92,25 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn lookups_equal_scanning_the_edges() {
+    let pairs = (0..30_u32).flat_map(|from| (0..30).map(move |to| (from, to)));
+    let edges = pairs.filter(|(from, to)| (from * from + 3 * to) % 7 < 3);
+    let edge =
+        |(from, to)| (format!("g{from}"), format!("g{to}"), f64::from(from * to % 11) / 11.0);
+    let network = Network::from_edges(edges.map(edge)).unwrap();
+    for gene in (0..31).map(|gene| format!("g{gene}")) {
+        assert!(
+            network.targets_of(&gene).eq(network.edges().filter(|edge| edge.regulator == gene))
+        );
+        assert!(
+            network.regulators_of(&gene).eq(network.edges().filter(|edge| edge.target == gene))
+        );
+        for other in network.genes() {
+            let scanned =
+                network.edges().find(|edge| edge.regulator == gene && edge.target == other);
+            assert_eq!(network.edge(&gene, other), scanned);
+        }
+    }
+}

@@ -21,9 +21,9 @@ fn other_scores_are_refused_until_rescaled() {
         |second| Scores::from_edges([("A", "C", 10.0), ("A", "B", 40.0), ("B", "C", second)]);
     let (importances, signed) = (with(20.0).unwrap(), with(-20.0).unwrap());
     let error = importances.reduce().unwrap_err().to_string();
-    assert!(error.contains("A -> C has score 10") && error.contains("--rescale max"), "{error}");
+    assert!(error.contains("A -> C has score 10") && error.contains("by `max`"), "{error}");
     let error = Reducer::new().rescale(Rescale::Max).run(&signed).unwrap_err().to_string();
-    assert!(error.contains("B -> C") && error.contains("--rescale absolute"), "{error}");
+    assert!(error.contains("B -> C") && error.contains("by `absolute`"), "{error}");
 
     for (scores, name, direct) in [
         (&importances, "max", 0.25),

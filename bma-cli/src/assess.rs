@@ -8,6 +8,7 @@ use bma::{Reference, Scores};
 use crate::Result;
 use crate::input::read_names;
 use crate::output::Output;
+use crate::settings::settings;
 
 #[derive(clap::Args)]
 pub(crate) struct Judging {
@@ -32,12 +33,12 @@ impl Judging {
     /// Reads the reference, and returns what judges an edge list against it.
     pub(crate) fn judge(&self) -> Result<impl Fn(&Path) -> Result<Assessment>> {
         let reference = Reference::read(&self.gold)?;
-        let mut assessor = Assessor::new().directed(!self.undirected).threshold(self.threshold);
-        assessor = read_names(self.regulators.as_deref())?
-            .into_iter()
-            .fold(assessor, Assessor::regulators);
-        assessor =
-            read_names(self.gene_list.as_deref())?.into_iter().fold(assessor, Assessor::genes);
+        let assessor: Assessor = settings! {
+            regulators: read_names(self.regulators.as_deref())?,
+            genes: read_names(self.gene_list.as_deref())?,
+            directed: !self.undirected,
+            threshold: self.threshold,
+        }?;
         Ok(move |edges: &Path| Ok(assessor.run(&Scores::read(edges)?, &reference)?))
     }
 }

@@ -2,18 +2,21 @@
 
 use std::path::PathBuf;
 
-use bma::infer::{Executor, Plan, Threads, Transform};
+use bma::infer::{Executor, Plan, Threads};
 use bma::io::Format;
-use bma::{Inference, Method, Network, Priors};
+use bma::{Cut, Inference, Method, Network, Priors};
+use bytesize::ByteSize;
 use clap::ValueEnum;
 
 use crate::cluster::Cluster;
 use crate::input::{Input, read_names};
 use crate::method::MethodOptions;
 use crate::output::{Destination, Output, OutputPath};
+use crate::settings::settings;
 use crate::{Result, watch};
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, ValueEnum, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
 enum TransformName {
     None,
     Sqrt,
@@ -22,21 +25,12 @@ enum TransformName {
 }
 
 fn parse_size(text: &str) -> std::result::Result<usize, &'static str> {
-    let text = text.to_uppercase();
-    let (number, unit) = text.split_at(text.trim_end_matches(char::is_alphabetic).len());
-    let (prefix, base) = unit
-        .strip_suffix("IB")
-        .map_or((unit.trim_end_matches('B'), 1e3), |prefix| (prefix, 1024f64));
-    let power = ["K", "M", "G", "T"].into_iter().zip(1..).find(|&(known, _)| known == prefix);
-    let bytes = number
-        .trim()
-        .parse::<f64>()
+    // A bare number is more likely megabytes or gigabytes than the bytes that it would mean.
+    let size = text
+        .parse::<ByteSize>()
         .ok()
-        .zip(power)
-        .map(|(number, (_, power))| number * base.powi(power));
-    bytes
-        .filter(|&bytes| bytes >= 1.0)
-        .map(|bytes| bytes as usize)
+        .filter(|size| size.0 > 0 && text.ends_with(char::is_alphabetic));
+    size.and_then(|size| size.0.try_into().ok())
         .ok_or("give a size with its unit, such as 500MB or 4GB")
 }
 
@@ -134,20 +128,14 @@ struct Writing {
 }
 
 impl Writing {
-    fn cut(&self, mut network: Network) -> Result<Network> {
-        if self.reduce {
-            network = network.reduce();
-        }
-        if let Some(rate) = self.fdr {
-            network = network.at_false_discovery_rate(rate)?;
-        }
-        network =
-            self.top_per_target.into_iter().fold(network, |all, count| all.top_per_target(count));
-        network = self
-            .top_per_regulator
-            .into_iter()
-            .fold(network, |all, count| all.top_per_regulator(count));
-        Ok(self.top.into_iter().fold(network, |all, count| all.top(count)))
+    fn cut(&self, network: Network) -> Result<Network> {
+        let cut: Cut = settings! {
+            fdr: self.fdr,
+            top_per_target: self.top_per_target,
+            top_per_regulator: self.top_per_regulator,
+            top: self.top,
+        }?;
+        Ok(if self.reduce { network.reduce() } else { network }.cut(&cut)?)
     }
 }
 
@@ -176,6 +164,7 @@ impl Destinations {
     }
 
     fn fill(self, writing: &Writing, plan: &Plan<'_>, executor: &mut dyn Executor) -> Result {
+        plan.old_logs()?.into_iter().for_each(watch::say);
         let learned = if writing.learn_only {
             Some(watch::watched(|control| plan.learn(executor, control))?)
         } else {
@@ -196,44 +185,49 @@ impl Destinations {
 }
 
 impl Arguments {
-    /// The settings that need no file.
-    fn inference(&self) -> Result<Inference> {
+    fn inference(
+        &self,
+        [regulators, targets]: [&Option<Vec<String>>; 2],
+        priors: Option<Priors>,
+    ) -> Result<Inference> {
         let (method, writing) = (self.method.method()?, &self.writing);
         if !matches!(method, Method::Auto(_))
             && (writing.save_learned.is_some() || writing.save_priors.is_some())
         {
             return Err("--save-learned and --save-priors need --method auto".into());
         }
-        let transform = self.transform.map(|name| match name {
-            TransformName::None => Transform::None,
-            TransformName::Sqrt => Transform::SquareRoot,
-            TransformName::Log => Transform::Log,
-        });
-        let mut inference = (Inference::new().method(method).seed(self.seed))
-            .priors_rank_only(self.rank_only)
-            .residuals(self.residuals)
-            .self_edges(writing.self_edges)
-            .min_probability(writing.min_probability);
-        inference = self.default_prior.into_iter().fold(inference, Inference::default_prior);
-        inference = self.top_candidates.into_iter().fold(inference, Inference::top_candidates);
-        inference = transform.into_iter().fold(inference, Inference::transform);
-        inference = self.memory.into_iter().fold(inference, Inference::memory_budget);
-        Ok(self.checkpoint.iter().fold(inference, Inference::checkpoint))
+        let mut inference: Inference = settings! {
+            method: method,
+            regulators: regulators,
+            targets: targets,
+            default_prior: self.default_prior,
+            top_candidates: self.top_candidates,
+            transform: self.transform,
+            residuals: self.residuals,
+            self_edges: writing.self_edges,
+            min_probability: writing.min_probability,
+            seed: self.seed,
+            memory_budget: self.memory,
+        }?;
+        // Priors can be millions, and a path need not be text, so these two are handed over as they are.
+        if let Some(priors) = priors {
+            inference = inference.priors(priors).priors_rank_only(self.rank_only);
+        }
+        if let Some(folder) = &self.checkpoint {
+            inference = inference.checkpoint(folder);
+        }
+        Ok(inference)
     }
 }
 
 pub(crate) fn run(arguments: &Arguments, cluster: Option<&Cluster>) -> Result {
-    let mut inference = arguments.inference()?;
     let writes = cluster.is_none_or(Cluster::is_leader);
     let destinations = writes.then(|| Destinations::open(&arguments.writing)).transpose()?;
     let regulators = read_names(arguments.regulators.as_deref())?;
     let targets = read_names(arguments.targets.as_deref())?;
     let priors = arguments.priors.as_ref().map(Priors::read).transpose()?;
     let prior_genes = priors.as_ref().map(|priors| priors.genes().to_vec());
-    inference = regulators.iter().fold(inference, Inference::regulators);
-    inference = targets.iter().fold(inference, Inference::targets);
-    inference = priors.into_iter().fold(inference, Inference::priors);
-    inference.check()?;
+    let inference = arguments.inference([&regulators, &targets], priors)?;
 
     let names =
         [&regulators, &targets, &prior_genes].map(|names| names.as_deref().unwrap_or_default());

@@ -6,6 +6,7 @@ use bma::Expression;
 use bma::io::{ExpressionReader, GeneList, Missing, Orientation};
 use clap::ValueEnum;
 
+use crate::settings::settings;
 use crate::{Result, watch};
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -77,14 +78,18 @@ impl Input {
             OnMissing::DropGenes => Missing::DropGenes,
             OnMissing::Impute => Missing::Impute,
         };
-        let mut reader =
-            (ExpressionReader::new().orientation(orientation).no_header(self.no_header))
-                .missing(missing)
-                .merge_duplicates(self.merge_duplicates)
-                .normalize(self.normalize);
-        reader = self.samples.iter().fold(reader, ExpressionReader::sample_sheet);
-        reader = self.layer.iter().fold(reader, ExpressionReader::layer);
-        reader = self.sheet.iter().fold(reader, ExpressionReader::sheet);
+        let mut reader: ExpressionReader = settings! {
+            orientation: orientation,
+            no_header: self.no_header,
+            missing: missing,
+            merge_duplicates: self.merge_duplicates,
+            normalize: self.normalize,
+            layer: self.layer,
+            sheet: self.sheet,
+        }?;
+        if let Some(path) = &self.samples {
+            reader = reader.sample_sheet(path);
+        }
         for (what, names) in
             [("regulators", regulators), ("targets", targets), ("genes of the priors", priors)]
         {

@@ -10,6 +10,8 @@ mod output;
 mod plot;
 mod reduce;
 mod regress;
+mod remedy;
+mod settings;
 mod signals;
 mod simulate;
 mod watch;
@@ -96,6 +98,7 @@ fn main() -> ExitCode {
         Ok(()) => ExitCode::SUCCESS,
         Err(_) if signals::is_interrupted() => signals::exit_interrupted(),
         Err(error) => {
+            let error = remedy::explained(&error);
             match cluster {
                 Some(cluster) => cluster.abort(&error),
                 None => watch::complain(format_args!("error: {error}")),

@@ -2,15 +2,16 @@
 
 use std::fs::File;
 use std::io::BufReader;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use bma::Method;
-use bma::infer::{Auto, Bmalr, CoefficientPrior, FastBma, Learned, Part, Score, Seen, Window};
+use bma::infer::{CoefficientPrior, Learned, Part, Score, Seen, Window};
 use clap::ValueEnum;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use crate::Result;
+use crate::settings::settings;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Name {
@@ -79,14 +80,13 @@ impl WindowOptions {
         ])
     }
 
-    pub(crate) fn window(&self) -> Window {
-        let window = self.odds_ratio.into_iter().fold(Window::new(), Window::odds_ratio);
-        let window = self.max_models.into_iter().fold(window, Window::max_models);
-        let window = self
-            .filter
-            .into_iter()
-            .fold(window, |window, bytes| window.seen(Seen::Filter { bytes }));
-        self.time_limit.into_iter().fold(window, Window::time_limit)
+    pub(crate) fn window(&self) -> Result<Window> {
+        settings! {
+            odds_ratio: self.odds_ratio,
+            max_models: self.max_models,
+            seen: self.filter.map(|bytes| Seen::Filter { bytes }),
+            time_limit: self.time_limit,
+        }
     }
 }
 
@@ -171,31 +171,28 @@ impl MethodOptions {
         });
         let samples = samples.transpose()?;
         Ok(match self.method {
-            Name::Auto => {
-                let mut auto = self.without.iter().copied().fold(Auto::new(), Auto::without);
-                auto = self.steps.into_iter().fold(auto, Auto::steps);
-                auto = self.g.into_iter().fold(auto, Auto::coefficient_prior);
-                auto = samples.into_iter().fold(auto, Auto::effective_samples);
-                if let Some(path) = &self.learned {
-                    let learned = File::open(path)
-                        .and_then(|file| Learned::from_reader(BufReader::new(file)));
-                    auto = auto
-                        .learned(learned.map_err(|error| format!("{}: {error}", path.display()))?);
-                }
-                auto.into()
+            Name::Auto => Method::Auto(settings! {
+                without: self.without,
+                steps: self.steps,
+                g: self.g,
+                effective_samples: samples,
+                learned: self.learned.as_deref().map(read_learned).transpose()?,
+            }?),
+            Name::Fastbma => {
+                Method::FastBma(settings! { window: self.window.window()?, g: self.g }?)
             }
-            Name::Fastbma => self
-                .g
-                .into_iter()
-                .fold(FastBma::new().window(self.window.window()), FastBma::coefficient_prior)
-                .into(),
-            Name::Bmalr => {
-                let score = if self.full_score { Score::Full } else { Score::Simplified };
-                let bmalr = Bmalr::new().score(score).allow_long_run(self.allow_long_run);
-                let bmalr = self.max_fan_in.into_iter().fold(bmalr, Bmalr::max_fan_in);
-                let bmalr = samples.into_iter().fold(bmalr, Bmalr::effective_samples);
-                if all { bmalr.all_samples() } else { bmalr }.into()
-            }
+            Name::Bmalr => Method::Bmalr(settings! {
+                max_fan_in: self.max_fan_in,
+                effective_samples: samples,
+                all_samples: all,
+                score: self.full_score.then_some(Score::Full),
+                allow_long_run: self.allow_long_run,
+            }?),
         })
     }
+}
+
+fn read_learned(path: &Path) -> Result<Learned> {
+    let learned = File::open(path).and_then(|file| Learned::from_reader(BufReader::new(file)));
+    Ok(learned.map_err(|error| format!("{}: {error}", path.display()))?)
 }

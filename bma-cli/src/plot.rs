@@ -59,7 +59,10 @@ impl Picture {
     fn write(&self, draw: impl FnOnce() -> Result<Plot>) -> Result {
         self.output.refuse(&["pdf", "eps", "jpg", "jpeg", "tif", "tiff"], "use .svg or .png")?;
         let destination = self.output.open()?;
-        let plot = self.title.iter().fold(draw()?, |plot, title| plot.with_title(title));
+        let plot = match &self.title {
+            Some(title) => draw()?.with_title(title),
+            None => draw()?,
+        };
         let is_png =
             self.output.path.extension().is_some_and(|end| end.eq_ignore_ascii_case("png"));
         let bytes = if is_png { plot.to_png()? } else { plot.to_svg().into_bytes() };

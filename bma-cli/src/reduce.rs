@@ -6,6 +6,7 @@ use bma::io::EdgeList;
 use bma::reduce::{ReduceError, Reducer, Rescale, Ties};
 
 use crate::output::Output;
+use crate::settings::settings;
 use crate::{Result, watch};
 
 #[derive(clap::Args)]
@@ -41,13 +42,15 @@ pub(crate) fn run(arguments: &Arguments) -> Result {
     let destination = arguments.output.open()?;
     let list = EdgeList::read(&arguments.edges)?;
     let ties = if arguments.ties || !list.is_weighted() { Ties::Remove } else { Ties::Keep };
-    let mut reducer = Reducer::new().ties(arguments.tolerance.map_or(ties, Ties::Within));
-    reducer = arguments.rescale.into_iter().fold(reducer, Reducer::rescale);
-    reducer = arguments.floor.into_iter().fold(reducer, Reducer::floor);
-    reducer = arguments.protect.into_iter().fold(reducer, Reducer::protect);
+    let reducer: Reducer = settings! {
+        ties: arguments.tolerance.map_or(ties, Ties::Within),
+        rescale: arguments.rescale,
+        floor: arguments.floor,
+        protect: arguments.protect,
+    }?;
     let reduction = reducer.run(list.scores()).map_err(|error| match &error {
-        ReduceError::NotProbability { edge, .. } if let Some(line) = list.line(*edge) => {
-            format!("{}, line {line}: {error}", arguments.edges.display())
+        ReduceError::NotProbability { edge, remedy, .. } if let Some(line) = list.line(*edge) => {
+            format!("{}, line {line}: {error} (--rescale {remedy})", arguments.edges.display())
         }
         _ => error.to_string(),
     })?;

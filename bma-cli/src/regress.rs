@@ -8,6 +8,7 @@ use clap::ValueEnum;
 
 use crate::method::{WindowOptions, first_given, parse_g};
 use crate::output::Output;
+use crate::settings::settings;
 use crate::{Result, watch};
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -84,18 +85,17 @@ impl Fitting {
         {
             return Err(format!("{option} needs --engine sample").into());
         }
-        let mut sampler =
-            self.steps.into_iter().fold(Sampler::new().seed(self.seed), Sampler::steps);
-        sampler = self.chains.into_iter().fold(sampler, Sampler::chains);
-        sampler = self
-            .precision
-            .into_iter()
-            .fold(sampler, |all, error| all.until_precision(error, 100_000_000));
+        let sampler: Sampler = settings! {
+            steps: self.steps,
+            chains: self.chains,
+            seed: self.seed,
+            precision: self.precision.map(|error| (error, 100_000_000)),
+        }?;
         Ok(match self.engine {
             None => Engine::Auto(sampler),
             Some(EngineName::Enumerate) => Engine::Enumeration,
             Some(EngineName::Sample) => sampler.into(),
-            Some(EngineName::Window) => self.window.window().into(),
+            Some(EngineName::Window) => self.window.window()?.into(),
         })
     }
 
@@ -109,9 +109,12 @@ impl Fitting {
             (&[probability], _) => ModelPrior::Inclusion(probability),
             (probabilities, _) => ModelPrior::PerVariable(probabilities.to_vec()),
         };
-        let mut regression =
-            Regression::new().engine(self.engine()?).coefficient_prior(self.g).model_prior(prior);
-        regression = self.max_size.into_iter().fold(regression, Regression::max_size);
+        let regression: Regression = settings! {
+            engine: self.engine()?,
+            coefficient_prior: self.g,
+            model_prior: prior,
+            max_size: self.max_size,
+        }?;
         let table = RegressionTable::read(&self.file, &self.response, self.weights.as_deref())?;
         watch::say(format_args!(
             "{} observations × {} variables",
@@ -130,10 +133,8 @@ impl Fitting {
         };
         let forced: Vec<usize> =
             self.force.iter().map(find).collect::<std::result::Result<_, _>>()?;
-        regression = table
-            .weights
-            .into_iter()
-            .fold(regression.force(forced).names(table.names), Regression::weights);
+        let weights = table.weights.unwrap_or_else(|| vec![1.0; table.response.len()]);
+        let regression = regression.force(forced).names(table.names).weights(weights);
         let fit = watch::watched(|control| {
             regression.fit_with(table.predictors.as_ref(), &table.response, control)
         })?;

@@ -4,6 +4,7 @@ use bma::simulate::Simulator;
 
 use crate::Result;
 use crate::output::{Destination, Output, OutputPath};
+use crate::settings::settings;
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -41,13 +42,16 @@ pub(crate) struct Arguments {
 pub(crate) fn run(arguments: &Arguments) -> Result {
     let (data, gold) =
         (arguments.output.open()?, arguments.gold.as_deref().map(Destination::open).transpose()?);
-    let simulator = Simulator::new(arguments.genes).mean_in_degree(arguments.in_degree);
-    let simulator = simulator.noise(arguments.noise).seed(arguments.seed);
-    let simulator = arguments.regulators.into_iter().fold(simulator, Simulator::regulators);
-    let simulated = match arguments.series {
-        Some(series) => simulator.time_series(series, arguments.points).run()?,
-        None => simulator.steady_states(arguments.samples).run()?,
-    };
+    let simulator: Simulator = settings! {
+        genes: arguments.genes,
+        regulators: arguments.regulators,
+        mean_in_degree: arguments.in_degree,
+        runs: arguments.series.unwrap_or(arguments.samples),
+        points: arguments.series.and(Some(arguments.points)),
+        noise: arguments.noise,
+        seed: arguments.seed,
+    }?;
+    let simulated = simulator.run()?;
     gold.into_iter().try_for_each(|file| file.write(|output| simulated.reference.write(output)))?;
     data.write(|output| simulated.expression.write(output))
 }

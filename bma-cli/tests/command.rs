@@ -3,7 +3,7 @@
 use std::io::Read;
 use std::path::Path;
 use std::process::{Command, Output, Stdio};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use tempfile::TempDir;
 
@@ -133,6 +133,9 @@ fn mistakes_are_named_and_leave_no_file() {
         ("--odds-ratio 100", "--odds-ratio needs --method fastbma"),
         ("--method fastbma --g 0", "g must be"),
         ("--min-probability 2", "minimum probability"),
+        ("--min-probability nan", "minimum probability"),
+        ("--checkpoint . --report units.log", "also an input"),
+        ("--layer counts", "leave out --layer"),
         ("--report ./out.tsv", "two results"),
         ("--method fastbma --g -1", "g must be"),
         ("--memory 1kB", "the job needs at least"),
@@ -203,20 +206,29 @@ fn a_closed_pipe_ends_quietly() {
 }
 
 #[test]
-fn a_run_killed_at_any_moment_resumes_to_the_same_bytes() {
+fn a_killed_run_resumes_its_work_to_the_same_bytes() {
     let folder = Folder::simulated(100);
     for (number, method) in METHODS.iter().enumerate() {
-        let (line, started) =
-            (format!("infer data.tsv --min-probability 0 {method}"), Instant::now());
-        let (whole, duration) = (folder.succeed(&line), started.elapsed());
-        let line = format!("{line} --checkpoint saved{number}");
-        for share in [0.13, 0.62, 0.41, 0.77, 0.35] {
+        let line = format!("infer data.tsv --threads 1 --min-probability 0 {method}");
+        let whole = folder.succeed(&format!("{line} --checkpoint whole{number}"));
+        let size = |name: &str| {
+            let log = folder.path().join(format!("{name}{number}/units.log"));
+            log.metadata().map_or(0, |log| log.len())
+        };
+        let line = format!("{line} --checkpoint saved{number} --report report.json");
+        for percent in [1, 25, 50] {
             let mut child = folder.command(BMA, &line).spawn().unwrap();
-            std::thread::sleep(duration.mul_f64(share));
+            while 100 * size("saved") < percent * size("whole") {
+                assert!(child.try_wait().unwrap().is_none(), "it ended without a log");
+                std::thread::yield_now();
+            }
             child.kill().unwrap();
             child.wait().unwrap();
         }
         assert!(folder.succeed(&line) == whole, "{method}");
+        let report = std::fs::read(folder.path().join("report.json")).unwrap();
+        let report: serde_json::Value = serde_json::from_slice(&report).unwrap();
+        assert!(report["resumed_targets"].as_u64() >= Some(32), "{method}: {report}");
     }
 }
 

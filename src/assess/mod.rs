@@ -27,8 +27,7 @@ pub use calibration::{Calibration, CalibrationBin};
 pub use confusion::{Confusion, Fisher};
 pub use pairs::{Judged, Scope};
 
-use crate::network::{Prediction, best_of_each_pair};
-use crate::{Predictions, Reference};
+use crate::network::{Prediction, Predictions, Reference, best_of_each_pair};
 use pairs::Pairs;
 
 /// Why a network cannot be judged.
@@ -72,13 +71,23 @@ pub enum AssessError {
 /// Self-edges never count, a pair listed twice counts once, with its better score, and a pair
 /// without a prediction scores 0. A reference that lists false pairs is taken to know nothing about
 /// the pairs that it does not list.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Assessor {
     regulators: Option<Vec<String>>,
     genes: Option<Vec<String>>,
     directed: bool,
     threshold: f64,
 }
+
+bma_core::internal::deserialize_checked!(
+    Assessor {
+        regulators: Option<Vec<String>>,
+        genes: Option<Vec<String>>,
+        directed: bool,
+        threshold: f64,
+    },
+    Assessor::check
+);
 
 impl Default for Assessor {
     fn default() -> Self {
@@ -168,15 +177,17 @@ impl Assessor {
         self
     }
 
+    fn check(&self) -> Result<(), AssessError> {
+        self.threshold.is_finite().then_some(()).ok_or(AssessError::Threshold(self.threshold))
+    }
+
     /// Judges a [`Network`](crate::Network) or [`Scores`](crate::Scores).
     pub fn run<'a>(
         &self,
         predictions: impl Into<Predictions<'a>>,
         reference: &Reference,
     ) -> Result<Assessment, AssessError> {
-        if !self.threshold.is_finite() {
-            return Err(AssessError::Threshold(self.threshold));
-        }
+        self.check()?;
         let predictions = predictions.into();
         let pairs = Pairs::new(self, reference)?;
         let mut ranked = pairs.select(predictions)?;

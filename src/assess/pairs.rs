@@ -4,8 +4,8 @@ use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 use super::{AssessError, Assessor};
-use crate::network::{GeneNumbers, Prediction};
-use crate::{Predictions, Reference};
+use crate::names::Numbering;
+use crate::network::{Prediction, Predictions, Reference};
 
 /// The rule that chose the judged pairs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -46,7 +46,7 @@ type Pair = (u32, u32);
 
 /// The judged pairs as regulators × genes, where every regulator is also one of the genes.
 pub(super) struct Pairs {
-    numbers: GeneNumbers,
+    numbers: Numbering,
     is_regulator: Vec<bool>,
     is_gene: Vec<bool>,
     directed: bool,
@@ -57,7 +57,7 @@ pub(super) struct Pairs {
 
 impl Pairs {
     pub(super) fn new(settings: &Assessor, reference: &Reference) -> Result<Self, AssessError> {
-        let mut numbers = GeneNumbers::default();
+        let mut numbers = Numbering::default();
         for gene in &reference.genes {
             numbers.get_or_add(gene);
         }
@@ -172,8 +172,8 @@ fn count(members: &[bool]) -> u64 {
 }
 
 /// Marks the named genes, or all of them without a list.
-fn members(names: Option<&[String]>, numbers: &GeneNumbers) -> Vec<bool> {
-    let mut members = vec![names.is_none(); numbers.genes.len()];
+fn members(names: Option<&[String]>, numbers: &Numbering) -> Vec<bool> {
+    let mut members = vec![names.is_none(); numbers.len()];
     for gene in names.into_iter().flatten().filter_map(|name| numbers.get(name)) {
         members[gene as usize] = true;
     }
@@ -183,11 +183,15 @@ fn members(names: Option<&[String]>, numbers: &GeneNumbers) -> Vec<bool> {
 fn check_overlap(
     list: &'static str,
     names: &[String],
-    known: &GeneNumbers,
+    known: &Numbering,
 ) -> Result<(), AssessError> {
     if names.is_empty() || names.iter().any(|name| known.get(name).is_some()) {
         return Ok(());
     }
     let few = |names: &[String]| names.iter().take(3).cloned().collect();
-    Err(AssessError::NoSharedGenes { list, examples: few(names), reference: few(&known.genes) })
+    Err(AssessError::NoSharedGenes {
+        list,
+        examples: few(names),
+        reference: few(&known.clone().into_names()),
+    })
 }

@@ -5,6 +5,8 @@ use faer::linalg::matmul::matmul;
 use faer::{Accum, Mat, MatMut, MatRef, Par, Side};
 use rayon::prelude::*;
 
+use crate::expression::Picks;
+
 const TILE: usize = 256;
 
 /// `sum += factor · left · right`, in parallel over the longer side of `sum`.
@@ -39,6 +41,17 @@ pub(crate) fn product(left: MatRef<'_, f64>, right: MatRef<'_, f64>) -> Mat<f64>
     let mut result = Mat::zeros(left.nrows(), right.ncols());
     add_product(result.as_mut(), left, right, 1.0);
     result
+}
+
+pub(crate) fn rows_of(matrix: MatRef<'_, f64>, rows: &Picks) -> Mat<f64> {
+    match rows {
+        Picks::Run(run) => matrix.subrows(run.start, run.len()).to_owned(),
+        Picks::List(rows) => Mat::from_fn(rows.len(), matrix.ncols(), |i, j| matrix[(rows[i], j)]),
+    }
+}
+
+pub(crate) fn columns_of(matrix: MatRef<'_, f64>, columns: &[usize]) -> Mat<f64> {
+    Mat::from_fn(matrix.nrows(), columns.len(), |i, j| matrix[(i, columns[j])])
 }
 
 /// The columns of a matrix as slices, in parallel.

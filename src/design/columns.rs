@@ -1,126 +1,151 @@
 //! Standardised variables, held densely or made a block of rows at a time.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use bma_core::{Control, Scale};
+use bma_core::{COLLINEAR, Control, CrossProducts, Scale};
 use faer::{Mat, MatRef};
 use rayon::prelude::*;
 
-use super::algebra::{add_product, par_columns};
-use super::frame::{Frame, Variable};
-use crate::infer::{InferError, check_cancelled};
+use super::algebra::{add_product, columns_of, par_columns, rows_of};
+use super::frame::Frame;
+use super::recipe::{Recipe, Rows};
+use super::term::Variable;
+use super::{InferError, check_cancelled};
+use crate::expression::{Column, Picks};
 
 /// The rows in one block of data that are not held.
-pub(crate) const BLOCK_ROWS: usize = 1024;
+pub(super) const BLOCK_ROWS: usize = 1024;
 
-/// `column ← rescale · (column with some rows zeroed − basis · loadings)`.
+/// `column ← rescale · (column − basis · loadings)`.
 #[derive(Clone, Debug)]
 struct Adjustment {
-    zeroed: Vec<usize>,
     basis: Arc<Mat<f64>>,
     loadings: Mat<f64>,
     rescale: Vec<f64>,
 }
 
 impl Adjustment {
-    fn apply(&self, first: usize, block: &mut Mat<f64>) {
-        let rows = first..first + block.nrows();
-        for row in self.zeroed.iter().filter(|row| rows.contains(row)) {
-            block.row_mut(row - first).fill(0.0);
-        }
-        add_product(
-            block.as_mut(),
-            self.basis.subrows(first, rows.len()),
-            self.loadings.as_ref(),
-            -1.0,
-        );
+    fn apply(&self, basis: MatRef<'_, f64>, block: &mut Mat<f64>) {
+        add_product(block.as_mut(), basis, self.loadings.as_ref(), -1.0);
         par_columns(block).zip(&self.rescale).for_each(|(column, rescale)| {
             column.iter_mut().for_each(|value| *value *= rescale);
         });
     }
 }
 
-/// Variables with mean 0 and length 1, or all zeros if constant.
+/// What is left of a variable's unit sum of squares, and the factor that gives it length 1 again.
+/// Both are 0 if only rounding is left.
+pub(super) fn remainder(left: f64) -> (f64, f64) {
+    if left > COLLINEAR { (left, 1.0 / left.sqrt()) } else { (0.0, 0.0) }
+}
+
+/// Variables with mean 0 and length 1, or all zeros if constant. Clones share the values.
 #[derive(Clone, Debug)]
 pub(crate) struct Columns<'a> {
-    frame: Arc<Frame<'a>>,
-    variables: Vec<Variable>,
-    scales: Vec<Scale>,
+    pub(super) frame: Arc<Frame<'a>>,
+    recipes: Vec<Recipe>,
     /// What each column was divided by, in all: 0 if it is constant.
     pub(crate) lengths: Vec<f64>,
     /// The sum of each column's fourth powers, before any adjustment.
     pub(crate) fourth_powers: Vec<f64>,
-    pub(crate) held: Option<Mat<f64>>,
+    held: Option<Arc<Mat<f64>>>,
+    /// Those of the held values, kept until the values change.
+    cross_products: OnceLock<Arc<CrossProducts>>,
     /// What to do to each block, if the columns are not held.
     adjustments: Vec<Adjustment>,
 }
 
-fn standardize(frame: &Frame<'_>, scale: &Scale, first: usize, values: &mut [f64]) {
-    values.iter_mut().for_each(|value| *value = scale.apply(*value));
-    if let Some(weights) = frame.weights() {
-        values
-            .iter_mut()
-            .zip(&weights[first..])
-            .for_each(|(value, weight)| *value *= weight.sqrt());
-    }
-}
-
 impl<'a> Columns<'a> {
-    pub(crate) fn new(
+    pub(super) fn new(
         frame: &Arc<Frame<'a>>,
-        variables: Vec<Variable>,
+        variables: impl IntoIterator<Item = Variable>,
         hold: bool,
         control: Control<'_>,
     ) -> Result<Self, InferError> {
-        let measure = |variable: &Variable, values: &mut [f64]| {
-            check_cancelled(control)?;
-            frame.fill(variable, 0, values);
-            let scale =
-                frame.weights().map_or_else(|| Scale::of(values), |w| Scale::weighted(values, w));
-            standardize(frame, &scale, 0, values);
-            Ok((scale, values.iter().map(|value| value.powi(4)).sum::<f64>()))
-        };
+        let variables = Vec::from_iter(variables);
+        let all = Rows::new(frame, Picks::Run(0..frame.rows()));
         let mut held = hold.then(|| Mat::zeros(frame.rows(), variables.len()));
-        let measured: Result<(Vec<Scale>, Vec<f64>), InferError> = match &mut held {
-            Some(matrix) => {
-                par_columns(matrix).zip(&variables).map(|(values, v)| measure(v, values)).collect()
-            }
-            None => (variables.par_iter())
-                .map_init(|| vec![0.0; frame.rows()], |values, v| measure(v, values))
-                .collect(),
+        let mut places = held.iter_mut().flat_map(|held| par_columns(held).collect::<Vec<_>>());
+        let items = variables
+            .into_iter()
+            .map(|variable| (source(frame, &variable), (variable, places.next())));
+        let measure = |(variable, place): (_, Option<&mut [f64]>), column: &Column| {
+            check_cancelled(control)?;
+            let mut scratch = vec![0.0; if hold { 0 } else { frame.rows() }];
+            let values = place.unwrap_or(&mut scratch);
+            let recipe = Recipe::new(frame, variable, (column, &all), values);
+            Ok((recipe, values.iter().map(|value| value.powi(4)).sum::<f64>()))
         };
-        let (scales, fourth_powers) = measured?;
-        let lengths = scales.iter().map(Scale::length).collect();
+        let measured = frame.expression.map_columns(items, measure).into_iter();
+        let (recipes, fourth_powers): (Vec<Recipe>, _) =
+            measured.collect::<Result<_, InferError>>()?;
         Ok(Self {
             frame: frame.clone(),
-            variables,
-            scales,
-            lengths,
+            lengths: recipes.iter().map(|recipe| recipe.scale.length()).collect(),
+            recipes,
             fourth_powers,
-            held,
+            held: held.map(Arc::new),
+            cross_products: OnceLock::new(),
             adjustments: Vec::new(),
         })
     }
 
     pub(crate) fn len(&self) -> usize {
-        self.variables.len()
+        self.recipes.len()
     }
 
     pub(crate) fn rows(&self) -> usize {
-        self.frame.rows()
+        self.held.as_ref().map_or(self.frame.rows(), |held| held.nrows())
     }
 
-    /// The rows from `first` on, as many as a block has.
-    pub(crate) fn block(&self, first: usize) -> Mat<f64> {
-        let mut block = Mat::zeros(BLOCK_ROWS.min(self.rows() - first), self.len());
-        par_columns(&mut block).zip(&self.variables).zip(&self.scales).for_each(
-            |((values, variable), scale)| {
-                self.frame.fill(variable, first, values);
-                standardize(&self.frame, scale, first, values);
-            },
-        );
-        self.adjustments.iter().for_each(|adjustment| adjustment.apply(first, &mut block));
+    pub(super) fn variables(&self) -> impl Iterator<Item = &Variable> {
+        self.recipes.iter().map(|recipe| &recipe.variable)
+    }
+
+    pub(crate) fn held(&self) -> Option<MatRef<'_, f64>> {
+        self.held.as_deref().map(Mat::as_ref)
+    }
+
+    pub(crate) fn held_mut(&mut self) -> Option<&mut Mat<f64>> {
+        self.cross_products.take();
+        self.held.as_mut().map(Arc::make_mut)
+    }
+
+    /// The held columns' products with each other. The first call sets their memory limit.
+    pub(super) fn cross_products(&self, spare_bytes: usize) -> Option<Arc<CrossProducts>> {
+        let held = self.held.clone()?;
+        let make = || Arc::new(CrossProducts::sharing(held).with_memory_limit(spare_bytes));
+        Some(self.cross_products.get_or_init(make).clone())
+    }
+
+    /// A copy of some rows.
+    pub(super) fn block(&self, rows: &Picks) -> Mat<f64> {
+        if let Some(all) = self.held() {
+            return rows_of(all, rows);
+        }
+        let (frame, mut block) = (&*self.frame, Mat::zeros(rows.iter().len(), self.len()));
+        let mut at = Rows::new(frame, rows.clone());
+        let genes: Vec<usize> = self.variables().map(|variable| source(frame, variable)).collect();
+        let columns = frame.expression.columns_at(&genes, &mut [&mut at.ends, &mut at.starts]);
+        (par_columns(&mut block).zip(&self.recipes).zip(columns))
+            .for_each(|((values, recipe), column)| recipe.fill(frame, &column, &at, values));
+        for adjustment in &self.adjustments {
+            adjustment.apply(rows_of(Mat::as_ref(&adjustment.basis), rows).as_ref(), &mut block);
+        }
         block
+    }
+
+    /// Calls `visit` with the block that starts at this row.
+    pub(super) fn with_block<T>(
+        &self,
+        first: usize,
+        visit: impl FnOnce(MatRef<'_, f64>) -> T,
+    ) -> T {
+        let count = BLOCK_ROWS.min(self.rows() - first);
+        match self.held() {
+            Some(all) => visit(all.subrows(first, count)),
+            None => visit(self.block(&Picks::Run(first..first + count)).as_ref()),
+        }
     }
 
     /// Visits the rows in order, in blocks, each with its first row.
@@ -131,100 +156,88 @@ impl<'a> Columns<'a> {
     ) -> Result<(), InferError> {
         for first in (0..self.rows()).step_by(BLOCK_ROWS) {
             check_cancelled(control)?;
-            match &self.held {
-                Some(all) => visit(first, all.subrows(first, BLOCK_ROWS.min(all.nrows() - first))),
-                None => visit(first, self.block(first).as_ref()),
-            }
+            self.with_block(first, |block| visit(first, block));
         }
         Ok(())
     }
 
     /// Some of the columns.
-    pub(crate) fn select(&self, columns: &[usize]) -> Self {
+    pub(super) fn select(&self, columns: &[usize]) -> Self {
         fn pick<T: Clone>(all: &[T], columns: &[usize]) -> Vec<T> {
             columns.iter().map(|&column| all[column].clone()).collect()
         }
-        let of_matrix =
-            |all: &Mat<f64>| Mat::from_fn(all.nrows(), columns.len(), |i, j| all[(i, columns[j])]);
         let adjustments = self.adjustments.iter().map(|all| Adjustment {
-            zeroed: all.zeroed.clone(),
             basis: all.basis.clone(),
-            loadings: of_matrix(&all.loadings),
+            loadings: columns_of(all.loadings.as_ref(), columns),
             rescale: pick(&all.rescale, columns),
         });
         Self {
             frame: self.frame.clone(),
-            variables: pick(&self.variables, columns),
-            scales: pick(&self.scales, columns),
+            recipes: pick(&self.recipes, columns),
             lengths: pick(&self.lengths, columns),
             fourth_powers: pick(&self.fourth_powers, columns),
-            held: self.held.as_ref().map(of_matrix),
+            held: self.held().map(|all| Arc::new(columns_of(all, columns))),
+            cross_products: OnceLock::new(),
             adjustments: adjustments.collect(),
         }
     }
 
+    /// Every `stride`-th row, held and standardised afresh. All rows of held columns are shared, as
+    /// are their cross-products.
+    pub(super) fn thinned(&self, stride: usize, spare_bytes: usize) -> Self {
+        if stride == 1 && self.cross_products(spare_bytes).is_some() {
+            return self.clone();
+        }
+        let mut rows = self.block(&(0..self.rows()).step_by(stride).collect());
+        par_columns(&mut rows).for_each(|values| _ = Scale::standardize(values));
+        Self { held: Some(Arc::new(rows)), cross_products: OnceLock::new(), ..self.clone() }
+    }
+
+    /// `basisᵀ · columns`.
+    pub(super) fn loadings(
+        &self,
+        basis: MatRef<'_, f64>,
+        control: Control<'_>,
+    ) -> Result<Mat<f64>, InferError> {
+        let mut loadings = Mat::zeros(basis.ncols(), self.len());
+        if basis.ncols() > 0 {
+            self.for_each_block(control, |first, block| {
+                let basis = basis.subrows(first, block.nrows());
+                add_product(loadings.as_mut(), basis.transpose(), block, 1.0);
+            })?;
+        }
+        Ok(loadings)
+    }
+
     /// Scales each column's component along the orthonormal `basis` by `factors`, and its length
     /// back to 1. Returns the share of each column's sum of squares that was left.
-    pub(crate) fn shrink(
+    pub(super) fn shrink(
         &mut self,
         basis: &Arc<Mat<f64>>,
         factors: &[f64],
         control: Control<'_>,
     ) -> Result<Vec<f64>, InferError> {
-        self.adjust(Vec::new(), basis, factors, control)
-    }
-
-    /// Zeroes these rows, and standardises the rest afresh.
-    pub(crate) fn drop_rows(
-        &mut self,
-        rows: &[usize],
-        control: Control<'_>,
-    ) -> Result<(), InferError> {
-        let mut weights =
-            self.frame.weights().map_or_else(|| vec![1.0; self.rows()], <[f64]>::to_vec);
-        rows.iter().for_each(|&row| weights[row] = 0.0);
-        let total: f64 = weights.iter().sum();
-        let intercept = Mat::from_fn(self.rows(), 1, |row, _| (weights[row] / total).sqrt());
-        self.adjust(rows.to_vec(), &Arc::new(intercept), &[0.0], control).map(drop)
-    }
-
-    fn adjust(
-        &mut self,
-        zeroed: Vec<usize>,
-        basis: &Arc<Mat<f64>>,
-        factors: &[f64],
-        control: Control<'_>,
-    ) -> Result<Vec<f64>, InferError> {
-        let (mut loadings, mut left) =
-            (Mat::zeros(basis.ncols(), self.len()), vec![1.0; self.len()]);
-        self.for_each_block(control, |first, block| {
-            add_product(
-                loadings.as_mut(),
-                basis.subrows(first, block.nrows()).transpose(),
-                block,
-                1.0,
-            );
-            for row in zeroed.iter().filter(|&row| (first..first + block.nrows()).contains(row)) {
-                left.iter_mut()
-                    .zip(block.row(row - first).iter())
-                    .for_each(|(left, x)| *left -= x * x);
-            }
-        })?;
-        let mut rescale = Vec::with_capacity(self.len());
-        for (column, (left, length)) in left.iter_mut().zip(&mut self.lengths).enumerate() {
+        let mut loadings = self.loadings(Mat::as_ref(basis), control)?;
+        let shrink_one = |column: usize| {
+            let mut left = 1.0;
             for (loading, factor) in loadings.col_as_slice_mut(column).iter_mut().zip(factors) {
-                *left -= (1.0 - factor * factor) * *loading * *loading;
+                left -= (1.0 - factor * factor) * *loading * *loading;
                 *loading *= 1.0 - factor;
             }
-            *left = if *left > bma_core::COLLINEAR { *left } else { 0.0 };
-            *length *= left.sqrt();
-            rescale.push(if *left > 0.0 { 1.0 / left.sqrt() } else { 0.0 });
-        }
-        let adjustment = Adjustment { zeroed, basis: basis.clone(), loadings, rescale };
-        match &mut self.held {
-            Some(all) => adjustment.apply(0, all),
+            remainder(left)
+        };
+        let (left, rescale): (Vec<f64>, _) = (0..self.len()).map(shrink_one).unzip();
+        self.lengths.iter_mut().zip(&left).for_each(|(length, left)| *length *= left.sqrt());
+        let adjustment = Adjustment { basis: basis.clone(), loadings, rescale };
+        match self.held_mut() {
+            Some(all) => adjustment.apply(Mat::as_ref(basis), all),
             None => self.adjustments.push(adjustment),
         }
         Ok(left)
     }
+}
+
+/// The data's gene that a variable is made from; any, if it needs none.
+fn source(frame: &Frame<'_>, variable: &Variable) -> usize {
+    variable.gene().map_or(0, |gene| frame.genes[gene])
 }

@@ -1,163 +1,139 @@
-//! The rows of the regressions, and each variable's values in them.
-
-use std::ops::Range;
+//! The rows and the genes of the regressions.
 
 use bma_core::{MAX_MAGNITUDE, Scale};
-use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
+use super::InferError;
 use super::series::{Series, SeriesRules};
-use crate::Expression;
-use crate::expression::Column;
-use crate::infer::{InferError, Transform};
+use crate::expression::{Column, ExpressionView};
 
-/// A column of the design. Genes are indices into [`Frame::genes`].
-#[derive(Clone, Debug)]
-pub(crate) enum Variable {
-    /// A gene as a target.
-    Response(usize),
-    /// A gene as a regulator: in a time series, at the start of each interval.
-    Predictor(usize),
-    Covariate(usize),
-    /// 1 in these rows and 0 elsewhere.
-    Step(Range<usize>),
-    /// The place of each target's own past.
-    Vacant,
+/// What to do to the values before the regressions. Effects are in the transformed units.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Transform {
+    /// Nothing.
+    #[serde(alias = "none")]
+    None,
+    /// The square root. A negative value is an error.
+    #[serde(alias = "sqrt")]
+    SquareRoot,
+    /// The natural logarithm, as in BMALR*. A zero counts as half of the gene's smallest positive
+    /// value, and a negative value is an error.
+    #[serde(alias = "log")]
+    Log,
+}
+
+/// What a knocked-out gene's regression leaves out, each ascending.
+#[derive(Debug, Default)]
+pub(super) struct LeftOut {
+    pub(super) samples: Vec<usize>,
+    pub(super) rows: Vec<usize>,
 }
 
 /// The data as the regressions see them: a row per sample, or per interval of a time series.
 #[derive(Debug)]
 pub(crate) struct Frame<'a> {
-    pub(crate) expression: &'a Expression,
-    /// The genes that vary, in the order of their names, and those that do not.
+    pub(crate) expression: ExpressionView<'a>,
+    /// The genes that vary, in the order of their names. Their places here are their numbers.
     pub(crate) genes: Vec<usize>,
     pub(crate) constant: Vec<usize>,
     pub(crate) transform: Transform,
-    /// Per gene, what a zero stands for under the logarithm.
-    floors: Vec<f64>,
     pub(crate) series: Option<Series>,
+    pub(super) left_out: FxHashMap<usize, LeftOut>,
 }
 
 impl<'a> Frame<'a> {
     /// With no `transform`, takes the square root if no value is negative.
     pub(crate) fn new(
-        expression: &'a Expression,
+        expression: ExpressionView<'a>,
         transform: Option<Transform>,
         rules: SeriesRules,
     ) -> Result<Self, InferError> {
+        expression.check()?;
         let names = expression.genes();
-        let mut order: Vec<usize> = (0..names.len()).collect();
-        order.sort_unstable_by_key(|&gene| &names[gene]);
-        let range = |&gene: &usize| Spread::of(expression.column(gene), expression.sample_count());
-        let spreads: Vec<Spread> = order.par_iter().with_min_len(32).map(range).collect();
-        let negative = spreads.iter().any(|spread| spread.least < 0.0);
+        let ranges = expression.map_genes(|column| range_of(column, expression.sample_count()));
+        let negative = ranges.iter().any(|&[least, _]| least < 0.0);
         let transform =
             transform.unwrap_or(if negative { Transform::None } else { Transform::SquareRoot });
-        let (mut genes, mut constant, mut floors) = (Vec::new(), Vec::new(), Vec::new());
-        for (gene, Spread { least, most, least_positive }) in order.into_iter().zip(spreads) {
+        let mut order: Vec<usize> = (0..names.len()).collect();
+        order.sort_unstable_by_key(|&gene| &names[gene]);
+        for &gene in &order {
             let place = |value: f64| {
                 let sample = expression.values(gene).iter().position(|&other| other == value);
                 (names[gene].clone(), sample.unwrap_or(0) + 1)
             };
-            if let Some(value) = [least, most].into_iter().find(|value| value.abs() > MAX_MAGNITUDE)
+            if let Some(value) = ranges[gene].into_iter().find(|value| value.abs() > MAX_MAGNITUDE)
             {
                 let (gene, sample) = place(value);
                 return Err(InferError::TooLarge { gene, sample, value });
             }
-            if least < 0.0 && transform != Transform::None {
-                let (gene, sample) = place(least);
-                return Err(InferError::Negative { gene, sample, value: least });
-            }
-            if Scale::of(&[least, most]).is_constant() {
-                constant.push(gene);
-            } else {
-                genes.push(gene);
-                floors.push(least_positive / 2.0);
+            let [value, _] = ranges[gene];
+            if value < 0.0 && transform != Transform::None {
+                let (gene, sample) = place(value);
+                return Err(InferError::Negative { gene, sample, value });
             }
         }
-        let mut frame = Self { expression, genes, constant, transform, floors, series: None };
-        frame.series = Series::new(&frame, rules)?;
+        let (constant, genes): (_, Vec<_>) =
+            order.into_iter().partition(|&gene| Scale::of(&ranges[gene]).is_constant());
+        let series = Series::new(&expression, &genes, rules)?;
+        let mut frame =
+            Self { expression, genes, constant, transform, series, left_out: FxHashMap::default() };
+        frame.left_out = frame.find_left_out();
         Ok(frame)
+    }
+
+    fn find_left_out(&self) -> FxHashMap<usize, LeftOut> {
+        let (mut all, knockouts) =
+            (FxHashMap::<_, LeftOut>::default(), self.expression.knockouts());
+        if knockouts.is_empty() {
+            return all;
+        }
+        let row_of: FxHashMap<_, _> = (0..self.rows()).map(|row| (self.sample(row), row)).collect();
+        for knockout in knockouts {
+            if let Some(gene) = self.number_of(knockout.gene) {
+                let left_out = all.entry(gene).or_default();
+                left_out.samples.push(knockout.sample);
+                left_out.rows.extend(row_of.get(&knockout.sample));
+            }
+        }
+        all.values_mut().for_each(|left_out| left_out.rows.sort_unstable());
+        all
     }
 
     pub(crate) fn rows(&self) -> usize {
         self.series.as_ref().map_or(self.expression.sample_count(), |series| series.intervals.len())
     }
 
-    pub(crate) fn name(&self, gene: usize) -> &'a str {
+    pub(crate) fn name(&self, gene: usize) -> &str {
         &self.expression.genes()[self.genes[gene]]
     }
 
+    /// The number of the gene at this index of the data, unless it is constant.
+    pub(crate) fn number_of(&self, index: usize) -> Option<usize> {
+        let names = self.expression.genes();
+        self.genes.binary_search_by_key(&&names[index], |&gene| &names[gene]).ok()
+    }
+
     /// The rows' weights, unless they are all 1.
-    pub(crate) fn weights(&self) -> Option<&[f64]> {
+    pub(super) fn weights(&self) -> Option<&[f64]> {
         self.series.as_ref()?.weights.as_deref()
     }
 
     /// The sample that a row explains.
-    pub(crate) fn sample(&self, row: usize) -> usize {
+    pub(super) fn sample(&self, row: usize) -> usize {
         self.series.as_ref().map_or(row, |series| series.intervals[row].to)
     }
 
-    #[inline]
-    fn transformed(&self, gene: usize, value: f64) -> f64 {
-        match self.transform {
-            Transform::None => value,
-            Transform::SquareRoot => value.sqrt(),
-            Transform::Log => value.max(self.floors[gene]).ln(),
-        }
-    }
-
-    /// A gene's transformed value in one sample.
-    #[inline]
-    pub(super) fn value(&self, gene: usize, sample: usize) -> f64 {
-        let value = match self.expression.column(self.genes[gene]) {
-            Column::Dense(values) => values[sample],
-            sparse => sparse.entries_in(sample..sample + 1).next().map_or(0.0, |entry| entry.1),
-        };
-        self.transformed(gene, value)
-    }
-
-    /// Writes a variable's values in the rows from `first` on.
-    pub(crate) fn fill(&self, variable: &Variable, first: usize, values: &mut [f64]) {
-        let rows = first..first + values.len();
-        match (variable, &self.series) {
-            (Variable::Vacant, _) => values.fill(0.0),
-            (Variable::Step(on), _) => {
-                values
-                    .iter_mut()
-                    .zip(rows)
-                    .for_each(|(value, row)| *value = on.contains(&row).into());
-            }
-            (&Variable::Covariate(index), _) => {
-                let all = &self.expression.covariates()[index].values;
-                values.iter_mut().zip(rows).for_each(|(value, row)| *value = all[self.sample(row)]);
-            }
-            (&(Variable::Response(gene) | Variable::Predictor(gene)), None) => {
-                values.fill(self.transformed(gene, 0.0));
-                for (sample, value) in self.expression.column(self.genes[gene]).entries_in(rows) {
-                    values[sample - first] = self.transformed(gene, value);
-                }
-            }
-            (_, Some(series)) => series.fill(self, variable, first, values),
-        }
+    /// The rows that say nothing about a gene's regulators, as it was knocked out in them.
+    pub(crate) fn rows_left_out(&self, gene: usize) -> &[usize] {
+        self.left_out.get(&gene).map_or(&[], |left_out| &left_out.rows)
     }
 }
 
-struct Spread {
-    least: f64,
-    most: f64,
-    least_positive: f64,
-}
-
-impl Spread {
-    fn of(column: &Column, samples: usize) -> Self {
-        let zero = (column.stored().len() < samples || samples == 0).then_some(&0.0);
-        let mut spread = Self { least: f64::MAX, most: f64::MIN, least_positive: f64::MAX };
-        for &value in column.stored().iter().chain(zero) {
-            spread.least = spread.least.min(value);
-            spread.most = spread.most.max(value);
-            spread.least_positive =
-                spread.least_positive.min(if value > 0.0 { value } else { f64::MAX });
-        }
-        spread
-    }
+/// The least and the greatest value.
+fn range_of(column: &Column, samples: usize) -> [f64; 2] {
+    let zero = (column.stored().len() < samples).then_some(&0.0);
+    let widen = |[least, most]: [f64; 2], &value: &f64| [least.min(value), most.max(value)];
+    column.stored().iter().chain(zero).fold([f64::MAX, f64::MIN], widen)
 }

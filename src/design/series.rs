@@ -4,11 +4,9 @@ use std::cmp::Ordering;
 use std::ops::Range;
 
 use bma_core::Scale;
-use rayon::prelude::*;
 
-use super::frame::{Frame, Variable};
-use crate::TimePoint;
-use crate::infer::InferError;
+use super::InferError;
+use crate::expression::{ExpressionView, TimePoint};
 
 /// How a method reads a time series.
 #[derive(Clone, Copy, Debug, Default)]
@@ -22,7 +20,7 @@ pub(crate) struct SeriesRules {
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Interval {
-    from: usize,
+    pub(super) from: usize,
     pub(super) to: usize,
 }
 
@@ -33,20 +31,28 @@ pub(crate) struct Series {
     pub(crate) spans: Vec<Range<usize>>,
     /// `2Δ/(Δ + median Δ)`: a change grows with its step, but less and less as the gene settles.
     pub(super) weights: Option<Vec<f64>>,
-    residuals: Option<Residuals>,
+    /// Under the residual transform.
+    pub(super) times: Option<Times>,
 }
 
+/// The samples, grouped by time across the series.
 #[derive(Debug)]
-struct Residuals {
+pub(super) struct Times {
     /// Each sample's index among the distinct times.
-    times: Vec<usize>,
-    /// Per gene, its mean at each time and its slope on its own previous value.
-    genes: Vec<(Vec<f64>, f64)>,
+    indices: Vec<usize>,
+    count: usize,
+    /// The samples in an order that does not depend on the file's.
+    order: Vec<usize>,
 }
 
 impl Series {
-    pub(super) fn new(frame: &Frame<'_>, rules: SeriesRules) -> Result<Option<Self>, InferError> {
-        let Some(points) = frame.expression.time_points() else {
+    /// `genes` are in the order of their names.
+    pub(super) fn new(
+        expression: &ExpressionView<'_>,
+        genes: &[usize],
+        rules: SeriesRules,
+    ) -> Result<Option<Self>, InferError> {
+        let Some(points) = expression.time_points() else {
             return if rules.residuals { Err(InferError::NeedsReplicates) } else { Ok(None) };
         };
         let mut order: Vec<usize> = (0..points.len()).collect();
@@ -57,12 +63,11 @@ impl Series {
             order.chunk_by(|&a, &b| points[a].series == points[b].series).collect();
         // Ordering the series by their values makes the result independent of the file's order.
         runs.sort_by(|a, b| {
-            let cells = a
-                .iter()
-                .zip(*b)
-                .flat_map(|pair| (0..frame.genes.len()).map(move |gene| (gene, pair)));
-            let mut orders =
-                cells.map(|(gene, (&a, &b))| frame.value(gene, a).total_cmp(&frame.value(gene, b)));
+            let cells =
+                a.iter().zip(*b).flat_map(|pair| genes.iter().map(move |&gene| (gene, pair)));
+            let mut orders = cells.map(|(gene, (&a, &b))| {
+                (expression.value(gene, a) + 0.0).total_cmp(&(expression.value(gene, b) + 0.0))
+            });
             orders
                 .find(|order| order.is_ne())
                 .unwrap_or(Ordering::Equal)
@@ -74,36 +79,8 @@ impl Series {
             intervals.extend(run.windows(2).map(|pair| Interval { from: pair[0], to: pair[1] }));
         }
         let weights = rules.uneven_steps.then(|| step_weights(&intervals, points)).flatten();
-        let residuals =
-            rules.residuals.then(|| Residuals::new(frame, &runs.concat(), &intervals, points));
-        let residuals = residuals.transpose()?;
-        Ok(Some(Self { intervals, spans, weights, residuals }))
-    }
-
-    pub(super) fn fill(
-        &self,
-        frame: &Frame<'_>,
-        variable: &Variable,
-        first: usize,
-        values: &mut [f64],
-    ) {
-        let (&Variable::Response(gene) | &Variable::Predictor(gene)) = variable else {
-            return;
-        };
-        let residuals = self.residuals.as_ref().map(|all| (&all.times, &all.genes[gene]));
-        let value = |sample: usize| {
-            frame.value(gene, sample) - residuals.map_or(0.0, |(times, own)| own.0[times[sample]])
-        };
-        for (row, (out, interval)) in (first..).zip(values.iter_mut().zip(&self.intervals[first..]))
-        {
-            let (start, end) = (value(interval.from), value(interval.to));
-            *out = match (variable, &self.weights, residuals) {
-                (Variable::Response(_), _, Some((_, own))) => end - own.1 * start,
-                (Variable::Response(_), Some(weights), _) => start + (end - start) / weights[row],
-                (Variable::Response(_), ..) => end,
-                _ => start,
-            };
-        }
+        let times = rules.residuals.then(|| Times::new(points, runs.concat())).transpose()?;
+        Ok(Some(Self { intervals, spans, weights, times }))
     }
 }
 
@@ -119,37 +96,48 @@ fn step_weights(intervals: &[Interval], points: &[TimePoint]) -> Option<Vec<f64>
     uneven.then(|| intervals.iter().map(weight).collect())
 }
 
-impl Residuals {
-    fn new(
-        frame: &Frame<'_>,
-        samples: &[usize],
-        intervals: &[Interval],
-        points: &[TimePoint],
-    ) -> Result<Self, InferError> {
+impl Times {
+    fn new(points: &[TimePoint], order: Vec<usize>) -> Result<Self, InferError> {
         let mut distinct: Vec<f64> = points.iter().map(|point| point.time).collect();
         distinct.sort_by(f64::total_cmp);
         distinct.dedup();
         if distinct.len() == points.len() {
             return Err(InferError::NeedsReplicates);
         }
-        let times: Vec<usize> =
-            points.iter().map(|p| distinct.partition_point(|&time| time < p.time)).collect();
-        let gene = |gene: usize| {
-            let (mut means, mut counts) = (vec![0.0; distinct.len()], vec![0.0; distinct.len()]);
-            for &sample in samples {
-                let time = times[sample];
-                counts[time] += 1.0;
-                means[time] += (frame.value(gene, sample) - means[time]) / counts[time];
+        let indices = points.iter().map(|p| distinct.partition_point(|&time| time < p.time));
+        Ok(Self { indices: indices.collect(), count: distinct.len(), order })
+    }
+
+    pub(super) fn of(&self, sample: usize) -> usize {
+        self.indices[sample]
+    }
+
+    /// A gene's mean at each time, and the slope of what is left on its own previous value, from the
+    /// samples that count. A time at which none does has the mean of the others.
+    pub(super) fn trend(
+        &self,
+        intervals: &[Interval],
+        values: &[f64],
+        counts: impl Fn(usize) -> bool,
+    ) -> (Vec<f64>, f64) {
+        let means_of = |counts: &dyn Fn(usize) -> bool| {
+            let mut means = vec![(0.0, 0.0); self.count];
+            for &sample in self.order.iter().filter(|&&sample| counts(sample)) {
+                let (mean, size) = &mut means[self.of(sample)];
+                *size += 1.0;
+                *mean += (values[sample] - *mean) / *size;
             }
-            let centred = |sample: usize| frame.value(gene, sample) - means[times[sample]];
-            let starts: Vec<f64> =
-                intervals.iter().map(|interval| centred(interval.from)).collect();
-            let scale = Scale::of(&starts);
-            let pairs = starts.iter().zip(intervals);
-            let product: f64 = pairs.map(|(&start, i)| scale.apply(start) * centred(i.to)).sum();
-            (means, if scale.is_constant() { 0.0 } else { product / scale.length() })
+            means.into_iter()
         };
-        let genes = (0..frame.genes.len()).into_par_iter().map(gene).collect();
-        Ok(Self { times, genes })
+        let either = |((mean, size), (of_all, _))| if size > 0.0 { mean } else { of_all };
+        let means: Vec<f64> = means_of(&counts).zip(means_of(&|_| true)).map(either).collect();
+        let centred = |sample: usize| values[sample] - means[self.of(sample)];
+        let kept = intervals.iter().filter(|interval| counts(interval.to));
+        let starts: Vec<f64> = kept.clone().map(|interval| centred(interval.from)).collect();
+        let scale = Scale::of(&starts);
+        let product: f64 =
+            starts.iter().zip(kept).map(|(&start, it)| scale.apply(start) * centred(it.to)).sum();
+        let slope = if scale.is_constant() { 0.0 } else { product / scale.length() };
+        (means, slope)
     }
 }

@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use rayon::iter::Either;
+
 /// One gene's values over all samples.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Column {
@@ -50,14 +52,44 @@ impl Column {
         (start..end).zip(&self.stored()[start..end]).map(|(at, &value)| (self.sample_at(at), value))
     }
 
-    /// Keeps the samples that have a new number, which must keep their order.
-    pub(crate) fn renumber(&mut self, numbers: &[Option<u32>]) {
+    pub(crate) fn get(&self, sample: usize) -> f64 {
+        match self {
+            Self::Dense(values) => values[sample],
+            Self::Sparse { .. } => {
+                self.entries_in(sample..sample + 1).next().map_or(0.0, |at| at.1)
+            }
+        }
+    }
+
+    /// Writes a function of the value in each picked sample.
+    #[inline]
+    pub(crate) fn read(&self, picks: &Picks, out: &mut [f64], function: impl Fn(f64) -> f64) {
+        match (self, picks) {
+            (Self::Dense(values), Picks::Run(run)) => {
+                out.iter_mut().zip(&values[run.clone()]).for_each(|(out, &x)| *out = function(x));
+            }
+            (Self::Sparse { .. }, Picks::Run(run)) => {
+                out.fill(function(0.0));
+                self.entries_in(run.clone()).for_each(|(at, x)| out[at - run.start] = function(x));
+            }
+            (_, Picks::List(samples)) => {
+                out.iter_mut().zip(samples).for_each(|(out, &at)| *out = function(self.get(at)));
+            }
+        }
+    }
+
+    pub(crate) fn bytes(&self) -> usize {
+        self.stored().len() * if let Self::Dense(_) = self { 8 } else { 12 }
+    }
+
+    /// The samples that have a new number, which must keep their order.
+    pub(super) fn renumbered(&self, numbers: &[Option<u32>]) -> Self {
         let kept = self.entries().filter_map(|(sample, value)| Some((numbers[sample]?, value)));
         let (samples, values) = kept.unzip();
-        *self = match self {
+        match self {
             Self::Dense(_) => Self::Dense(values),
             Self::Sparse { .. } => Self::Sparse { samples, values },
-        };
+        }
     }
 
     pub(crate) fn to_dense(&self, sample_count: usize) -> Cow<'_, [f64]> {
@@ -70,6 +102,34 @@ impl Column {
                 }
                 Cow::Owned(dense)
             }
+        }
+    }
+}
+
+/// Some samples, in the order in which they are wanted.
+#[derive(Clone, Debug)]
+pub(crate) enum Picks {
+    Run(Range<usize>),
+    List(Vec<usize>),
+}
+
+impl Picks {
+    pub(crate) fn iter(&self) -> impl ExactSizeIterator<Item = usize> + Clone {
+        match self {
+            Self::Run(run) => Either::Left(run.clone()),
+            Self::List(samples) => Either::Right(samples.iter().copied()),
+        }
+    }
+}
+
+impl FromIterator<usize> for Picks {
+    fn from_iter<I: IntoIterator<Item = usize>>(samples: I) -> Self {
+        let samples = Vec::from_iter(samples);
+        match samples.first() {
+            Some(&first) if samples.is_sorted_by(|a, b| a + 1 == *b) => {
+                Self::Run(first..first + samples.len())
+            }
+            _ => Self::List(samples),
         }
     }
 }

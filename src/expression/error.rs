@@ -69,3 +69,9 @@ impl DataError {
         Err(Self::Length { what: what.to_string(), expected, found })
     }
 }
+
+impl From<crate::names::NoMatch> for DataError {
+    fn from(crate::names::NoMatch { what, wanted, present, hint }: crate::names::NoMatch) -> Self {
+        Self::NoMatch { what, wanted, present, hint }
+    }
+}

@@ -1,28 +1,35 @@
 //! Expression data in memory.
 
+mod clean;
 mod column;
 mod error;
-pub(crate) mod names;
-mod prepare;
+mod filter;
+mod matrix;
+mod normalize;
+mod samples;
 mod sparse;
+mod storage;
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use faer::MatRef;
 
-use crate::network::GeneNumbers;
-pub(crate) use column::Column;
+use crate::names::first_repeat;
+pub use clean::Merge;
+pub(crate) use column::{Column, Picks};
 pub use error::DataError;
-pub(crate) use names::{examples, match_names};
-use names::{first_repeat, index_of};
+pub use matrix::{Matrix, Number, SparseIndex};
+pub use samples::{Covariate, Knockout, TimePoint};
 pub(crate) use sparse::SparseColumns;
 pub use sparse::SparseParts;
+use storage::Storage;
 
 const MAX_GENES: u64 = 5_000_000;
 const MAX_SAMPLES: u64 = 100_000_000;
-const MAX_CATEGORIES: usize = 500;
 
 /// Expression values of named genes over samples. Every value is finite and every name unique.
+/// It has the methods of [`ExpressionView`], which is the same type with a lifetime.
 ///
 /// ```
 /// use bma::Expression;
@@ -35,49 +42,18 @@ const MAX_CATEGORIES: usize = 500;
 /// assert_eq!(*expression.values(1), [5.0, 4.0, 3.5]);
 /// # Ok::<(), bma::DataError>(())
 /// ```
-#[derive(Clone, Debug, PartialEq)]
-pub struct Expression {
+pub type Expression = ExpressionView<'static>;
+
+/// Expression data whose values may be borrowed: see [`Expression::view`]. Clones share the values.
+#[derive(Clone, Debug)]
+pub struct ExpressionView<'a> {
     genes: Vec<String>,
-    columns: Vec<Column>,
+    storage: Storage<'a>,
     sample_count: usize,
     sample_names: Option<Vec<String>>,
     time_points: Option<Vec<TimePoint>>,
     covariates: Vec<Covariate>,
     knockouts: Vec<Knockout>,
-}
-
-/// Where a sample stands in a time series. No two samples share a time point.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct TimePoint {
-    /// The series, numbered from 0.
-    pub series: usize,
-    /// The time, in any unit.
-    pub time: f64,
-}
-
-impl TimePoint {
-    pub(crate) fn first_repeat(points: &[Self]) -> Option<(usize, usize)> {
-        // Adding zero turns −0 into 0.
-        first_repeat(points.iter().map(|point| (point.series, (point.time + 0.0).to_bits())))
-    }
-}
-
-/// A known influence on expression, such as a batch or a treatment, with one value per sample.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Covariate {
-    /// Its name.
-    pub name: String,
-    /// Its value in each sample.
-    pub values: Vec<f64>,
-}
-
-/// A gene knocked out or down in a sample.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Knockout {
-    /// The gene's index.
-    pub gene: usize,
-    /// The sample's index.
-    pub sample: usize,
 }
 
 impl Expression {
@@ -119,27 +95,81 @@ impl Expression {
         Self::from_columns(genes, columns.collect())
     }
 
+    /// Uses a matrix where it is, without a copy. It is an [`Expression`] if the matrix owns its
+    /// arrays.
+    pub fn view<'a>(
+        genes: impl IntoIterator<Item = impl Into<String>>,
+        matrix: Matrix<'a>,
+    ) -> Result<ExpressionView<'a>, DataError> {
+        Self::view_with_gaps(genes, matrix)?.checked()
+    }
+
+    /// As [`Self::view`], for data that may have missing values (NaN) and repeated names. Inference
+    /// refuses them until they are cleaned, which copies the values only if there is anything to do.
+    ///
+    /// ```
+    /// use bma::{Expression, Matrix, Merge};
+    ///
+    /// let matrix = Matrix::row_major((3, 2), [1.0, 3.0, f64::NAN, 4.0, 3.0, 5.0])?;
+    /// let probes = Expression::view_with_gaps(["GAL4", "GAL4"], matrix)?;
+    /// assert_eq!(*probes.impute()?.merge_duplicates(Merge::Mean).values(0), [2.0, 3.0, 4.0]);
+    /// # Ok::<(), bma::DataError>(())
+    /// ```
+    pub fn view_with_gaps<'a>(
+        genes: impl IntoIterator<Item = impl Into<String>>,
+        matrix: Matrix<'a>,
+    ) -> Result<ExpressionView<'a>, DataError> {
+        let (genes, samples, can_seek) = (owned(genes), matrix.samples, matrix.can_seek);
+        DataError::check_length("gene names", matrix.counts.len(), genes.len())?;
+        let storage = Storage::Viewed(matrix, (0..genes.len()).collect());
+        let mut view = ExpressionView::assemble(genes, storage, samples)?;
+        if !can_seek {
+            view.columns_mut();
+        }
+        Ok(view)
+    }
+
     pub(crate) fn new(
         genes: Vec<String>,
         columns: Vec<Column>,
         sample_count: usize,
     ) -> Result<Self, DataError> {
+        Self::with_gaps(genes, columns, sample_count)?.checked()
+    }
+
+    pub(crate) fn with_gaps(
+        genes: Vec<String>,
+        columns: Vec<Column>,
+        sample_count: usize,
+    ) -> Result<Self, DataError> {
         DataError::check_length("gene names", columns.len(), genes.len())?;
-        check_shape(sample_count as u64, genes.len() as u64)?;
-        if let Some(index) = genes.iter().position(String::is_empty) {
-            return Err(DataError::Unnamed { index });
-        }
-        check_unique("gene", genes.iter())?;
         for (gene, column) in genes.iter().zip(&columns) {
             if let Column::Dense(values) = column {
                 let what = format_args!("values of gene {gene:?}");
                 DataError::check_length(what, sample_count, values.len())?;
             }
-            check_finite(gene, column.entries())?;
+        }
+        Self::assemble(
+            genes,
+            Storage::Owned(columns.into_iter().map(Arc::new).collect()),
+            sample_count,
+        )
+    }
+}
+
+impl<'a> ExpressionView<'a> {
+    fn assemble(
+        genes: Vec<String>,
+        storage: Storage<'a>,
+        sample_count: usize,
+    ) -> Result<Self, DataError> {
+        check_shape(sample_count as u64, genes.len() as u64)?;
+        if let Some(index) = genes.iter().position(String::is_empty) {
+            return Err(DataError::Unnamed { index });
         }
         Ok(Self {
             genes,
-            columns,
+            storage,
             sample_count,
             sample_names: None,
             time_points: None,
@@ -148,99 +178,8 @@ impl Expression {
         })
     }
 
-    /// Names the samples. Replicates may share a name.
-    pub fn with_sample_names(
-        mut self,
-        names: impl IntoIterator<Item = impl Into<String>>,
-    ) -> Result<Self, DataError> {
-        let names = owned(names);
-        DataError::check_length("sample names", self.sample_count, names.len())?;
-        self.sample_names = Some(names);
-        Ok(self)
-    }
-
-    /// Makes the data a time series, from each sample's time point. The samples may be in any
-    /// order. The series are renumbered 0, 1, 2, … in the order of their numbers.
-    pub fn with_time_points(mut self, mut points: Vec<TimePoint>) -> Result<Self, DataError> {
-        DataError::check_length("time points", self.sample_count, points.len())?;
-        check_finite("time", points.iter().map(|point| point.time).enumerate())?;
-        if let Some((first, second)) = TimePoint::first_repeat(&points) {
-            return Err(DataError::RepeatedTime { first, second, time: points[first].time });
-        }
-        let mut series: Vec<_> = points.iter().map(|point| point.series).collect();
-        series.sort_unstable();
-        series.dedup();
-        for point in &mut points {
-            point.series = series.partition_point(|&other| other < point.series);
-        }
-        self.time_points = Some(points);
-        Ok(self)
-    }
-
-    /// Adds a numeric covariate, such as a dose.
-    pub fn with_covariate(
-        mut self,
-        name: impl Into<String>,
-        values: Vec<f64>,
-    ) -> Result<Self, DataError> {
-        let name = name.into();
-        let what = format_args!("values of covariate {name:?}");
-        DataError::check_length(what, self.sample_count, values.len())?;
-        check_finite(&name, values.iter().copied().enumerate())?;
-        self.covariates.push(Covariate { name, values });
-        check_unique("covariate", self.covariates.iter().map(|covariate| &covariate.name))?;
-        Ok(self)
-    }
-
-    /// Adds a covariate such as a batch, as a 0/1 covariate `name=category` for each category but
-    /// the alphabetically first.
-    pub fn with_categorical_covariate(
-        mut self,
-        name: &str,
-        categories: impl IntoIterator<Item = impl AsRef<str>>,
-    ) -> Result<Self, DataError> {
-        let mut numbering = GeneNumbers::default();
-        let codes: Vec<_> =
-            categories.into_iter().map(|c| numbering.get_or_add(c.as_ref())).collect();
-        let what = format_args!("values of covariate {name:?}");
-        DataError::check_length(what, self.sample_count, codes.len())?;
-        let mut levels: Vec<_> = numbering.genes.iter().zip(0..).collect();
-        if levels.len() > MAX_CATEGORIES {
-            let (name, count) = (name.to_owned(), levels.len());
-            return Err(DataError::TooManyCategories { name, count, limit: MAX_CATEGORIES });
-        }
-        levels.sort_unstable();
-        for (category, level) in levels.into_iter().skip(1) {
-            let indicator = codes.iter().map(|&code| f64::from(code == level)).collect();
-            self = self.with_covariate(format!("{name}={category}"), indicator)?;
-        }
-        Ok(self)
-    }
-
-    /// Adds knock-outs or knock-downs, each a gene's name and a sample's index.
-    pub fn with_knockouts(
-        self,
-        knockouts: impl IntoIterator<Item = (impl AsRef<str>, usize)>,
-    ) -> Result<Self, DataError> {
-        let index = index_of(&self.genes);
-        let knockouts = knockouts.into_iter().map(|(name, sample)| {
-            let unknown = || DataError::UnknownGene { name: name.as_ref().into() };
-            Ok(Knockout { gene: *index.get(name.as_ref()).ok_or_else(unknown)?, sample })
-        });
-        let knockouts = knockouts.collect::<Result<_, _>>()?;
-        self.with_indexed_knockouts(knockouts)
-    }
-
-    /// Adds knock-outs or knock-downs by index.
-    fn with_indexed_knockouts(mut self, knockouts: Vec<Knockout>) -> Result<Self, DataError> {
-        for &Knockout { gene, sample } in &knockouts {
-            check_index("gene", gene, self.genes.len())?;
-            check_index("sample", sample, self.sample_count)?;
-        }
-        self.knockouts.extend(knockouts);
-        self.knockouts.sort_unstable();
-        self.knockouts.dedup();
-        Ok(self)
+    fn checked(self) -> Result<Self, DataError> {
+        self.check().map(|()| self)
     }
 
     /// The genes' names.
@@ -253,36 +192,27 @@ impl Expression {
         self.sample_count
     }
 
-    /// The samples' names, if they have any.
-    pub fn sample_names(&self) -> Option<&[String]> {
-        self.sample_names.as_deref()
-    }
-
     /// The values of the gene at this index, one per sample.
     ///
     /// # Panics
     /// If the index is not one of [`Self::genes`].
     pub fn values(&self, gene: usize) -> Cow<'_, [f64]> {
-        self.columns[gene].to_dense(self.sample_count)
+        match &self.storage {
+            Storage::Owned(columns) => columns[gene].to_dense(self.sample_count),
+            Storage::Viewed(..) => {
+                self.column(gene).to_dense(self.sample_count).into_owned().into()
+            }
+        }
     }
+}
 
-    /// Each sample's time point, if the data are a time series.
-    pub fn time_points(&self) -> Option<&[TimePoint]> {
-        self.time_points.as_deref()
-    }
-
-    /// The known covariates.
-    pub fn covariates(&self) -> &[Covariate] {
-        &self.covariates
-    }
-
-    /// The known knock-outs and knock-downs.
-    pub fn knockouts(&self) -> &[Knockout] {
-        &self.knockouts
-    }
-
-    pub(crate) fn column(&self, gene: usize) -> &Column {
-        &self.columns[gene]
+/// Equal data are equal however they are stored.
+impl PartialEq for ExpressionView<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.genes, &self.sample_names, &self.time_points)
+            == (&other.genes, &other.sample_names, &other.time_points)
+            && (&self.covariates, &self.knockouts) == (&other.covariates, &other.knockouts)
+            && (0..self.genes.len()).all(|gene| self.values(gene) == other.values(gene))
     }
 }
 
@@ -321,14 +251,5 @@ fn check_unique<'a>(
     first_repeat(names.clone()).map_or(Ok(()), |(first, second)| {
         let name = names.nth(first).cloned().unwrap_or_default();
         Err(DataError::DuplicateName { what, name, first, second })
-    })
-}
-
-fn check_finite(
-    name: &str,
-    mut entries: impl Iterator<Item = (usize, f64)>,
-) -> Result<(), DataError> {
-    entries.find(|(_, value)| !value.is_finite()).map_or(Ok(()), |(sample, value)| {
-        Err(DataError::NotFinite { name: name.to_owned(), sample, value })
     })
 }

@@ -1,6 +1,6 @@
 //! Building sparse columns from entries in any order.
 
-use super::{Column, DataError, Expression, check_index, check_shape, owned};
+use super::{Column, DataError, Expression, Matrix, check_index, check_shape, owned};
 
 /// Columns grow by doubling until fewer than this many entries are to come for each one seen.
 const LEAP: f64 = 24.0;
@@ -17,39 +17,31 @@ pub struct SparseParts<'a> {
     pub values: &'a [f64],
 }
 
-impl SparseParts<'_> {
-    /// Each value after its outer and inner index.
-    fn entries(self) -> Result<impl Iterator<Item = (usize, usize, f64)>, DataError> {
-        DataError::check_length("indices", self.values.len(), self.indices.len())?;
-        SparseColumns::check_offsets(self.offsets, self.values.len())?;
-        Ok(self.offsets.windows(2).enumerate().flat_map(move |(outer, span)| {
-            (span[0]..span[1]).map(move |at| (outer, self.indices[at], self.values[at]))
-        }))
-    }
-}
-
 impl Expression {
-    /// Takes a matrix compressed by sample, and keeps it sparse.
+    /// Copies a matrix compressed by sample, and keeps it sparse.
     pub fn from_csr(
         genes: impl IntoIterator<Item = impl Into<String>>,
-        parts: SparseParts<'_>,
+        SparseParts { offsets, indices, values }: SparseParts<'_>,
     ) -> Result<Self, DataError> {
-        let (genes, sample_count) = (owned(genes), parts.offsets.len().saturating_sub(1));
-        let mut columns = SparseColumns::new(sample_count, genes.len(), parts.values.len())?;
-        parts.entries()?.try_for_each(|(sample, gene, value)| columns.push(sample, gene, value))?;
-        Self::new(genes, columns.finish(), sample_count)
+        let genes = owned(genes);
+        let shape = (offsets.len().saturating_sub(1), genes.len());
+        Self::copied(genes, &Matrix::csr(shape, offsets, indices, values)?)
     }
 
-    /// Takes a matrix compressed by gene, and keeps it sparse.
+    /// Copies a matrix compressed by gene, and keeps it sparse.
     pub fn from_csc(
         genes: impl IntoIterator<Item = impl Into<String>>,
         sample_count: usize,
-        parts: SparseParts<'_>,
+        SparseParts { offsets, indices, values }: SparseParts<'_>,
     ) -> Result<Self, DataError> {
-        let gene_count = parts.offsets.len().saturating_sub(1);
-        let mut columns = SparseColumns::new(sample_count, gene_count, parts.values.len())?;
-        parts.entries()?.try_for_each(|(gene, sample, value)| columns.push(sample, gene, value))?;
-        Self::new(owned(genes), columns.finish(), sample_count)
+        let shape = (sample_count, offsets.len().saturating_sub(1));
+        Self::copied(owned(genes), &Matrix::csc(shape, offsets, indices, values)?)
+    }
+
+    fn copied(genes: Vec<String>, matrix: &Matrix<'_>) -> Result<Self, DataError> {
+        let [all_genes, samples] =
+            [matrix.counts.len(), matrix.samples].map(|n| Vec::from_iter(0..n));
+        Self::new(genes, matrix.arrays.extract(&all_genes, &samples), samples.len())
     }
 }
 

@@ -7,9 +7,8 @@ use super::raw::retain;
 use super::table::Table;
 use super::words::{self, is_missing};
 use super::{Found, Note};
-use crate::expression::names::{first_repeat, index_of};
-use crate::network::GeneNumbers;
-use crate::{Expression, TimePoint};
+use crate::expression::{Expression, TimePoint};
+use crate::names::{Numbering, first_repeat, index_of};
 
 /// Heads a covariate of any name in an expression table.
 pub(super) const COVARIATE_PREFIX: &str = "covariate:";
@@ -261,7 +260,7 @@ impl Annotations {
         let pseudotime = self.with_role(Role::Pseudotime).next();
         let Some(clock) = pseudotime.or(self.with_role(Role::Time).next()) else { return Ok(None) };
         let implied = implied.filter(|_| pseudotime.is_none()).transpose()?;
-        let mut numbering = GeneNumbers::default();
+        let mut numbering = Numbering::default();
         let mut points = Vec::with_capacity(sample_count);
         for sample in 0..sample_count {
             let (part, time) = match self.lineage(sample) {

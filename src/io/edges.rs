@@ -11,10 +11,8 @@ use super::pairs::Pairs;
 use super::table::Table;
 use super::words::Words;
 use super::{source, write};
-use crate::expression::names::first_repeat;
-use crate::network::GeneNumbers;
-use crate::network::Link;
-use crate::{Network, Scores};
+use crate::names::{Numbering, first_repeat};
+use crate::network::{Link, Network, Scores};
 
 /// An edge list with scores on any scale, which remembers its lines.
 ///
@@ -65,7 +63,7 @@ impl EdgeList {
         let named = |word| Words::new(word).find(&pairs.header.names);
         let score_column = pairs.score(&table);
         let exact_columns = named("logodds").zip(named("effect"));
-        let (mut genes, mut edges, mut spans) = (GeneNumbers::default(), Vec::new(), Vec::new());
+        let (mut genes, mut edges, mut spans) = (Numbering::default(), Vec::new(), Vec::new());
         let (mut details, mut short_rows) = (Vec::new(), FxHashMap::default());
         if !table.sample(&pairs.header).is_empty() {
             pairs.for_each(&table, |row, regulator, target| {
@@ -83,7 +81,7 @@ impl EdgeList {
                 Ok(())
             })?;
         }
-        let scores = Scores { genes: genes.genes, edges };
+        let scores = Scores { genes: genes.into_names(), edges };
         Ok(Self { table, pairs, scores, score_column, spans, short_rows, details })
     }
 

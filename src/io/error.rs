@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use crate::DataError;
+use crate::expression::DataError;
 
 pub(super) type Result<T, E = ReadError> = std::result::Result<T, E>;
 
@@ -48,9 +48,7 @@ pub enum Fault {
     #[error("there is a header but no data below it")]
     HeaderOnly,
     /// The header looks like data.
-    #[error(
-        "the first row holds numbers, not names: add a header, or say there is none (--no-header)"
-    )]
+    #[error("the first row holds numbers, not names: add a header, or say there is none")]
     NoHeader,
     /// A quoted field never ends.
     #[error("a quote opens here and never closes")]
@@ -76,23 +74,19 @@ pub enum Fault {
     /// An expression value is missing, infinite or text.
     #[error(
         "gene {gene:?} {} ({count} such in all): mend the file, or choose what to do with missing \
-         values (--missing drop-samples, drop-genes or impute)",
+         values",
         describe(text)
     )]
     MissingValue { gene: String, text: String, count: usize },
     /// Nothing shows which way round the table is.
     #[error(
-        "cannot tell whether the genes are the rows ({}) or the columns ({}): say which \
-         (--genes rows or --genes columns)",
+        "cannot tell whether the genes are the rows ({}) or the columns ({}): say which",
         rows.join(", "),
         columns.join(", ")
     )]
     Orientation { rows: Vec<String>, columns: Vec<String> },
     /// A gene occurs twice.
-    #[error(
-        "gene {name:?} occurs twice, at {first} and at {second}: rename one, or merge them \
-         (--merge-duplicates)"
-    )]
+    #[error("gene {name:?} occurs twice, at {first} and at {second}: rename one, or merge them")]
     DuplicateGene { name: String, first: String, second: String },
     /// Something that must be unique occurs twice.
     #[error("{what} occurs twice, at {first} and at {second}")]
@@ -113,7 +107,7 @@ pub enum Fault {
     #[error("the sample sheet lacks {count} of the samples: {}", examples.join(", "))]
     UnlistedSamples { count: usize, examples: Vec<String> },
     /// A sample lacks a time, series or covariate.
-    #[error("{name:?} has no value: fill it in, or drop such samples (--missing drop-samples)")]
+    #[error("{name:?} has no value: fill it in, or drop such samples")]
     MissingAnnotation { name: String },
     /// A score that must be a probability is not.
     #[error("the score {value} is not a probability")]

@@ -7,7 +7,7 @@ use super::error::{Fault, ReadError};
 use super::source;
 use super::table::{Rows, Table};
 use super::words::{self, Words};
-use crate::network::GeneNumbers;
+use crate::names::Numbering;
 
 const HEADINGS: Words = Words::new(
     "regulator regulators tfs transcriptionfactor transcriptionfactors target targets targetgene",
@@ -72,7 +72,7 @@ impl GeneList {
             None => usize::from(is_numbered && body.len() > 1),
         };
 
-        let mut names = GeneNumbers::default();
+        let mut names = Numbering::default();
         let is_one_line = header.is_none() && body.len() == 1;
         let mut rows = Rows::new(&table.text, table.layout.delimiter, first.span.start, first.line);
         while let Some(row) = rows.next()? {
@@ -82,9 +82,9 @@ impl GeneList {
                 names.get_or_add(name);
             }
         }
-        if names.genes.is_empty() {
+        if names.len() == 0 {
             return Err(Fault::HeaderOnly.into());
         }
-        Ok(Self { names: names.genes })
+        Ok(Self { names: names.into_names() })
     }
 }

@@ -3,7 +3,7 @@
 use super::error::{Fault, Place, Result};
 use super::table::{Header, Table};
 use super::words::{self, is_missing, is_word};
-use crate::expression::names::first_repeat;
+use crate::names::first_repeat;
 
 /// Below this many rows, distinct whole numbers are too likely to be measurements.
 const MIN_ROWS_FOR_NUMERIC_IDS: usize = 20;

@@ -6,8 +6,7 @@ use hdf5_pure::{Dataset, File, Group};
 
 use super::error::{Fault, Result};
 use super::raw::Raw;
-use crate::DataError;
-use crate::expression::{SparseColumns, check_shape};
+use crate::expression::{DataError, SparseColumns, check_shape};
 
 /// Values read at a time.
 const WINDOW: u64 = 1 << 20;

@@ -5,9 +5,8 @@ use super::error::{Fault, Place, Result};
 use super::raw::Raw;
 use super::table::{Header, Table};
 use super::{ExpressionReader, words};
-use crate::DataError;
-use crate::expression::Column;
-use crate::network::GeneNumbers;
+use crate::expression::{Column, DataError};
+use crate::names::Numbering;
 
 /// Rows that are absent are missing values, and a table that is mostly those is a mistake.
 const MAX_VALUES_PER_ROW: usize = 100;
@@ -40,7 +39,7 @@ impl Columns {
 }
 
 pub(super) fn read(table: &Table, columns: &Columns, options: &ExpressionReader) -> Result<Raw> {
-    let (mut genes, mut samples) = (GeneNumbers::default(), GeneNumbers::default());
+    let (mut genes, mut samples) = (Numbering::default(), Numbering::default());
     let mut described: Vec<Vec<String>> = Vec::new();
     let (mut places, mut entries, mut key) = (Vec::new(), Vec::new(), String::new());
     table.for_each_row(&columns.header, columns.header.names.len(), |row| {
@@ -56,25 +55,25 @@ pub(super) fn read(table: &Table, columns: &Columns, options: &ExpressionReader)
         Ok(())
     })?;
 
-    let (count, limit) = (genes.genes.len() * places.len(), MAX_VALUES_PER_ROW * entries.len());
+    let genes = genes.into_names();
+    let (count, limit) = (genes.len() * places.len(), MAX_VALUES_PER_ROW * entries.len());
     if count > limit {
         let what = "combinations of gene and sample, most without a row,";
         return Err(DataError::TooLarge { what, count: count as u64, limit: limit as u64 }.into());
     }
-    let mut values = vec![vec![f64::NAN; places.len()]; genes.genes.len()];
-    let mut lines = vec![vec![0; places.len()]; genes.genes.len()];
+    let mut values = vec![vec![f64::NAN; places.len()]; genes.len()];
+    let mut lines = vec![vec![0; places.len()]; genes.len()];
     for (gene, sample, value, line) in entries {
         let first = std::mem::replace(&mut lines[gene][sample], line);
         if first != 0 {
-            let what = format!("gene {:?} in one sample, series and time", genes.genes[gene]);
+            let what = format!("gene {:?} in one sample, series and time", genes[gene]);
             let [first, second] = [first, line].map(|line| format!("line {line}"));
             return Err(Fault::Duplicate { what, first, second }.into());
         }
         values[gene][sample] = value.unwrap_or(f64::NAN);
     }
 
-    let mut raw =
-        Raw::new(genes.genes, values.into_iter().map(Column::Dense).collect(), places.len());
+    let mut raw = Raw::new(genes, values.into_iter().map(Column::Dense).collect(), places.len());
     let cells = |column: usize| described.iter().map(|fields| fields[column].clone()).collect();
     raw.samples = columns.sample.map(cells);
     raw.check_missing(options, |gene, sample| {

@@ -41,7 +41,8 @@ fn resolved(path: &Path) -> PathBuf {
 }
 
 /// Fails if an output is one of the inputs, or another output, under any name or link. Call it
-/// before any work. `-` is standard output or input, and 10x data count with all their files.
+/// before any work. `-` is standard output or input, and 10x data or a checkpoint's folder count with
+/// all their files.
 ///
 /// ```
 /// let data = "examples/data/timeseries.tsv";
@@ -56,7 +57,10 @@ pub fn check_outputs(
     for input in inputs {
         let input = input.as_ref();
         let parts = tenx::is_named_by(input).then(|| tenx::files(input).ok()).flatten();
-        for path in parts.into_iter().flatten().chain([input.to_owned()]) {
+        let logs = input.is_dir().then(|| crate::run::log_paths(input));
+        for path in
+            parts.into_iter().flatten().chain(logs.into_iter().flatten()).chain([input.to_owned()])
+        {
             let identity = Identity::of(&path, Handle::stdin);
             if !matches!(identity, Identity::Stream(_)) {
                 let cause =

@@ -8,8 +8,7 @@ use super::pairs::{Pairs, has_header, holds_numbers};
 use super::table::{Header, Row, Table};
 use super::write::{self, TableWriter};
 use super::{source, words};
-use crate::Priors;
-use crate::priors::PriorsBuilder;
+use crate::priors::{Priors, PriorsBuilder};
 
 impl Priors {
     /// Reads a file, or standard input for `-`.

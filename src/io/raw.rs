@@ -1,14 +1,10 @@
 //! From values as any format gives them to a valid [`Expression`].
 
-use std::collections::BTreeMap;
-
 use super::annotations::Annotations;
 use super::error::{Fault, Place, Result};
 use super::{ExpressionReader, Found, Missing, Note, Orientation, ReadReport};
-use crate::Expression;
-use crate::expression::names::first_repeat;
-use crate::expression::{Column, match_names};
-use crate::network::GeneNumbers;
+use crate::expression::{Column, Expression, Merge};
+use crate::names::{first_repeat, match_names};
 
 /// A model needs three more samples than it has regulators.
 const MIN_SAMPLES: usize = 4;
@@ -77,24 +73,30 @@ impl Raw {
         if let Some(path) = &options.sample_sheet {
             annotations.add_sheet(path, self.samples.as_deref(), self.sample_count)?;
         }
-        match options.missing {
-            Missing::Error => {}
-            Missing::DropSamples => self.drop_samples(&mut annotations),
-            Missing::DropGenes => self.drop_genes(|column| gap_count(column) > 0),
-            Missing::Impute => self.impute(),
-        }
-        if options.merge_duplicates {
-            self.merge_duplicates(options.normalize);
-        }
-        if self.sample_count < MIN_SAMPLES {
-            return Err(
-                Fault::TooFewSamples { found: self.sample_count, needed: MIN_SAMPLES }.into()
-            );
-        }
-
-        let mut expression = Expression::new(self.genes, self.columns, self.sample_count)?;
+        let mut expression = Expression::with_gaps(self.genes, self.columns, self.sample_count)?;
         if let Some(names) = self.samples {
             expression = expression.with_sample_names(names)?;
+        }
+        expression = treat_missing(expression, options.missing, &mut annotations, &mut self.notes)?;
+        if options.merge_duplicates {
+            let mut seen = rustc_hash::FxHashMap::<_, usize>::default();
+            let is_second = |name: &&String| {
+                *seen.entry((*name).clone()).and_modify(|n| *n += 1).or_default() == 1
+            };
+            let merged: Vec<_> = expression.genes().iter().filter(is_second).cloned().collect();
+            self.notes.extend((!merged.is_empty()).then_some(Note::Merged(merged)));
+            expression = expression.merge_duplicates(if options.normalize {
+                Merge::Sum
+            } else {
+                Merge::Mean
+            });
+        }
+        if expression.sample_count() < MIN_SAMPLES {
+            return Err(Fault::TooFewSamples {
+                found: expression.sample_count(),
+                needed: MIN_SAMPLES,
+            }
+            .into());
         }
         let (mut notes, mut found) = (self.notes, Vec::new());
         expression = annotations.apply(expression, &mut notes, &mut found)?;
@@ -131,85 +133,52 @@ impl Raw {
             |gene| place(gene).map_or(format!("position {}", gene + 1), |p| p.to_string());
         Err(Fault::DuplicateGene { name, first: describe(first), second: describe(second) }.into())
     }
+}
 
-    fn drop_samples(&mut self, annotations: &mut Annotations) {
-        let mut keep: Vec<_> = (0..self.sample_count).map(|s| annotations.is_complete(s)).collect();
-        self.gaps().for_each(|(_, sample, _)| keep[sample] = false);
-        let mut numbers = vec![None; keep.len()];
-        for (number, sample) in (0..).zip((0..keep.len()).filter(|&sample| keep[sample])) {
-            numbers[sample] = Some(number);
+fn treat_missing(
+    expression: Expression,
+    policy: Missing,
+    annotations: &mut Annotations,
+    notes: &mut Vec<Note>,
+) -> Result<Expression> {
+    let (samples, gaps) = (expression.sample_count(), expression.gap_counts());
+    let mut note_genes = |least_gaps: usize| {
+        let gone = expression.genes().iter().zip(&gaps).filter(|&(_, &count)| count >= least_gaps);
+        let gone: Vec<_> = gone.map(|(name, _)| name.clone()).collect();
+        notes.extend((!gone.is_empty()).then_some(Note::DroppedGenes(gone)));
+    };
+    Ok(match policy {
+        Missing::Error => expression,
+        Missing::DropGenes => {
+            note_genes(1);
+            expression.drop_incomplete_genes()?
         }
-        let count = numbers.iter().flatten().count();
-        if count < self.sample_count {
-            self.notes.push(Note::DroppedSamples(self.sample_count - count));
-            self.sample_count = count;
-            self.columns.iter_mut().for_each(|column| column.renumber(&numbers));
-            self.samples.iter_mut().for_each(|names| retain(names, &keep));
+        Missing::Impute => {
+            note_genes(samples);
+            let total: usize = gaps.iter().filter(|&&count| count < samples).sum();
+            notes.extend((total > 0).then_some(Note::Imputed(total)));
+            expression.impute()?
+        }
+        Missing::DropSamples => {
+            let mut keep = expression.complete_samples();
+            keep.iter_mut().enumerate().for_each(|(s, keep)| *keep &= annotations.is_complete(s));
             annotations.retain(&keep);
+            let dropped = keep.iter().filter(|&&keep| !keep).count();
+            notes.extend((dropped > 0).then_some(Note::DroppedSamples(dropped)));
+            expression.keep_samples(|sample| keep[sample])?
         }
-    }
-
-    fn drop_genes(&mut self, should_go: impl Fn(&Column) -> bool) {
-        let keep: Vec<_> = self.columns.iter().map(|column| !should_go(column)).collect();
-        let gone: Vec<_> =
-            self.genes.iter().zip(&keep).filter(|g| !g.1).map(|g| g.0.clone()).collect();
-        retain(&mut self.genes, &keep);
-        retain(&mut self.columns, &keep);
-        self.notes.extend((!gone.is_empty()).then_some(Note::DroppedGenes(gone)));
-    }
-
-    fn impute(&mut self) {
-        let sample_count = self.sample_count;
-        self.drop_genes(|column| gap_count(column) == sample_count);
-        let total = self.gaps().count();
-        for column in &mut self.columns {
-            let mean = observed(column).sum::<f64>() / (sample_count - gap_count(column)) as f64;
-            let gaps = column.stored_mut().iter_mut().filter(|value| !value.is_finite());
-            gaps.for_each(|value| *value = mean);
-        }
-        self.notes.extend((total > 0).then_some(Note::Imputed(total)));
-    }
-
-    fn merge_duplicates(&mut self, by_sum: bool) {
-        let mut numbering = GeneNumbers::default();
-        let mut groups: BTreeMap<u32, Vec<Column>> = BTreeMap::new();
-        for (gene, column) in self.genes.iter().zip(self.columns.drain(..)) {
-            groups.entry(numbering.get_or_add(gene)).or_default().push(column);
-        }
-        self.genes = numbering.genes;
-        let mut merged = Vec::new();
-        for (gene, mut group) in self.genes.iter().zip(groups.into_values()) {
-            if group.len() == 1 {
-                self.columns.append(&mut group);
-                continue;
-            }
-            let divisor = if by_sum { 1.0 } else { group.len() as f64 };
-            let entries = group.iter().flat_map(Column::entries);
-            let (samples, values) = entries.map(|(s, value)| (s as u32, value / divisor)).unzip();
-            let sum = Column::sparse(samples, values);
-            self.columns.push(match group[0] {
-                Column::Dense(_) => Column::Dense(sum.to_dense(self.sample_count).into_owned()),
-                Column::Sparse { .. } => sum,
-            });
-            merged.push(gene.clone());
-        }
-        self.notes.extend((!merged.is_empty()).then_some(Note::Merged(merged)));
-    }
+    })
 }
 
 impl Found {
     pub(super) fn among(what: &str, wanted: &[impl AsRef<str>], genes: &[String]) -> Result<Self> {
-        let found = match_names(what, wanted, genes)?;
-        Ok(Self { what: what.to_owned(), count: found.indices.len(), unmatched: found.unmatched })
+        let found = match_names(what, wanted, genes).map_err(crate::expression::DataError::from)?;
+        Ok(Self {
+            what: what.to_owned(),
+            count: found.indices().count(),
+            unmatched: found.unmatched,
+        })
     }
-}
-
-fn observed(column: &Column) -> impl Iterator<Item = f64> {
-    column.stored().iter().copied().filter(|value| value.is_finite())
-}
-
-fn gap_count(column: &Column) -> usize {
-    column.stored().len() - observed(column).count()
 }
 
 /// Keeps the items whose flag is set.

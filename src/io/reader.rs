@@ -3,15 +3,18 @@
 use std::io::BufRead;
 use std::path::{Path, PathBuf};
 
+use serde::{Deserialize, Serialize};
+
 use super::error::{Fault, ReadError, Result};
 use super::raw::Raw;
 use super::report::ReadReport;
 use super::table::Table;
 use super::{long, source, tenx, wide};
-use crate::Expression;
+use crate::expression::Expression;
 
 /// Which way round a table is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Orientation {
     /// Each row is a gene.
     GenesInRows,
@@ -20,7 +23,8 @@ pub enum Orientation {
 }
 
 /// What to do about values that are missing, infinite or text.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Missing {
     /// Stop, and say where the first one is.
@@ -48,7 +52,8 @@ pub enum Missing {
 /// assert!(report.to_string().starts_with("4 samples × 2 genes; 1 of 1 regulators found"));
 /// # Ok::<(), bma::io::ReadError>(())
 /// ```
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 #[must_use]
 pub struct ExpressionReader {
     pub(super) orientation: Option<Orientation>,
@@ -148,9 +153,7 @@ impl ExpressionReader {
         mut input: impl BufRead,
     ) -> Result<(Expression, ReadReport), ReadError> {
         if self.layer.is_some() {
-            return Err(
-                Fault::Inapplicable { option: "a layer (--layer)", input: "a table" }.into()
-            );
+            return Err(Fault::Inapplicable { option: "a layer", input: "a table" }.into());
         }
         let table = Table::read(&mut input, self.sheet.as_deref())?;
         let raw = match long::Columns::of(&table).filter(|_| !self.no_header) {
@@ -169,8 +172,8 @@ impl ExpressionReader {
 
     fn refuse_options(&self, has_layers: bool, input: &'static str) -> Result<()> {
         let option = match self {
-            Self { sheet: Some(_), .. } => "a sheet (--sheet)",
-            Self { layer: Some(_), .. } if !has_layers => "a layer (--layer)",
+            Self { sheet: Some(_), .. } => "a sheet",
+            Self { layer: Some(_), .. } if !has_layers => "a layer",
             _ => return Ok(()),
         };
         Err(Fault::Inapplicable { option, input }.into())

@@ -11,8 +11,8 @@ use super::source;
 use super::table::Table;
 use super::words::{self, is_missing, is_word};
 use super::write::{self, TableWriter};
-use crate::Reference;
-use crate::network::GeneNumbers;
+use crate::names::Numbering;
+use crate::network::Reference;
 
 impl Reference {
     /// Reads a file, or standard input for `-`.
@@ -27,7 +27,7 @@ impl Reference {
         let columns = Pairs::of(&table)?;
         let label = label_column(&table, &columns).map(|c| (c, columns.is_numeric(&table, c)));
         let (mut genes, mut seen, mut pairs) =
-            (GeneNumbers::default(), FxHashMap::default(), Vec::new());
+            (Numbering::default(), FxHashMap::default(), Vec::new());
         columns.for_each(&table, |row, regulator, target| {
             let is_edge = label.map_or(Ok(true), |(column, is_numeric)| {
                 let text = row.get(column);
@@ -46,7 +46,7 @@ impl Reference {
             }
             Ok(())
         })?;
-        Ok(Self { genes: genes.genes, pairs })
+        Ok(Self { genes: genes.into_names(), pairs })
     }
 
     /// Writes `regulator target edge`, tab-separated, with 1 for an edge and 0 for none.

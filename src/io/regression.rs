@@ -11,8 +11,8 @@ use super::grid::Grid;
 use super::source;
 use super::table::Table;
 use super::write::{TableWriter, buffered, digits};
-use crate::DataError;
-use crate::expression::names::first_repeat;
+use crate::expression::DataError;
+use crate::names::first_repeat;
 
 /// A response, its predictors and perhaps weights, from a table with a header.
 ///

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::Orientation;
-use crate::expression::names::examples;
+use crate::names::examples;
 
 /// What [`ExpressionReader`](super::ExpressionReader) read. It displays as one line.
 #[derive(Clone, Debug, PartialEq)]

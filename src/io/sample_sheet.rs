@@ -7,8 +7,8 @@ use super::error::{Fault, Place, Result};
 use super::grid::{Grid, heads_names};
 use super::source;
 use super::table::Table;
-use crate::DataError;
-use crate::expression::names::{examples, first_repeat, index_of, no_match};
+use crate::expression::DataError;
+use crate::names::{examples, first_repeat, index_of, no_match};
 
 impl Annotations {
     /// Rows are matched to samples by name, or by position if either side has no names.
@@ -78,7 +78,9 @@ fn rows_by_name(grid: &Grid<'_>, listed: &[String], samples: &[String]) -> Resul
         samples.iter().filter(|s| !index.contains_key(s.as_str())).cloned().collect();
     match unlisted.len() {
         0 => Ok(samples.iter().map(|sample| index[sample.as_str()]).collect()),
-        count if count == samples.len() => Err(no_match("sheet's samples", listed, samples).into()),
+        count if count == samples.len() => {
+            Err(DataError::from(no_match("sheet's samples", listed, samples)).into())
+        }
         count => Err(Fault::UnlistedSamples { count, examples: examples(&unlisted) }.into()),
     }
 }

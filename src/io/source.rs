@@ -60,7 +60,7 @@ pub(super) fn text(input: &mut dyn BufRead, sheet: Option<&str>) -> Result<Strin
         return sheet_as_text(bytes, sheet);
     }
     if sheet.is_some() {
-        return Err(Fault::Inapplicable { option: "a sheet (--sheet)", input: "text" }.into());
+        return Err(Fault::Inapplicable { option: "a sheet", input: "text" }.into());
     }
     if bytes.starts_with(b"\x89HDF") {
         let reason = "HDF5 is read only as expression data, from an uncompressed file named *.h5ad";

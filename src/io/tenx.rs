@@ -9,8 +9,7 @@ use super::error::{Fault, ReadError, Result};
 use super::raw::{Raw, retain};
 use super::table::Rows;
 use super::{ExpressionReader, Note, source};
-use crate::DataError;
-use crate::expression::SparseColumns;
+use crate::expression::{DataError, SparseColumns};
 
 /// The matrix, the features and the barcodes. `path` is the folder or the matrix. The three names
 /// may share a prefix, as GEO gives them.

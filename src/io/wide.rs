@@ -7,7 +7,7 @@ use super::raw::Raw;
 use super::table::Table;
 use super::{ExpressionReader, Note, Orientation, words};
 use crate::expression::Column;
-use crate::expression::names::{Identifier, examples, first_repeat, match_names};
+use crate::names::{Identifier, examples, first_repeat, match_names};
 
 pub(super) fn read(table: &Table, options: &ExpressionReader) -> Result<Raw> {
     let header = if options.no_header { table.no_header() } else { table.header() };
@@ -132,7 +132,8 @@ impl<'a> Wide<'a> {
                 let sides = [rows, &columns];
                 let sides = if rows.len() > columns.len() { sides } else { [sides[1], sides[0]] };
                 for (what, wanted) in &options.expected {
-                    match_names(what, wanted, &sides.concat())?;
+                    match_names(what, wanted, &sides.concat())
+                        .map_err(crate::expression::DataError::from)?;
                 }
                 Err(Fault::Orientation { rows: examples(rows), columns: examples(&columns) }.into())
             }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::io::{self, BufWriter, Write};
 
 use super::annotations::COVARIATE_PREFIX;
-use crate::Expression;
+use crate::expression::{ExpressionView, Picks};
 
 /// Values made dense at a time.
 const BLOCK: usize = 1 << 22;
@@ -75,8 +75,8 @@ impl<W: Write> TableWriter<W> {
     }
 }
 
-impl Expression {
-    /// Writes a tab-separated table with a row per sample, which [`Self::read`] gives back. A time
+impl ExpressionView<'_> {
+    /// Writes a tab-separated table with a row per sample, which [`Expression::read`](crate::Expression::read) gives back. A time
     /// series starts with the columns `sample replicate time`, as fastBMA reads it, and other data
     /// with `sample`. Knock-outs and covariates get columns of their own before the genes.
     pub fn write(&self, output: impl Write) -> io::Result<()> {
@@ -100,10 +100,16 @@ impl Expression {
             for start in (0..samples).step_by(step) {
                 let rows = start..samples.min(start + step);
                 let mut block = vec![0.0; rows.len() * genes];
-                for gene in 0..genes {
-                    for (sample, value) in self.column(gene).entries_in(rows.clone()) {
-                        block[(sample - start) * genes + gene] = value;
-                    }
+                let (mut picks, mut values) = (Picks::Run(rows.clone()), vec![0.0; rows.len()]);
+                for (gene, column) in
+                    self.columns_at(&Vec::from_iter(0..genes), &mut [&mut picks]).iter().enumerate()
+                {
+                    column.read(&picks, &mut values, |value| value);
+                    block[gene..]
+                        .iter_mut()
+                        .step_by(genes)
+                        .zip(&values)
+                        .for_each(|(to, from)| *to = *from);
                 }
                 for (sample, values) in rows.zip(block.chunks(genes)) {
                     table.row(&self.describe(sample, &knockouts[sample]), values)?;

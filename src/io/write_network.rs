@@ -7,7 +7,7 @@ use std::str::FromStr;
 
 use super::write::{TableWriter, buffered, digits, quoted};
 use super::{OutputFile, WriteError};
-use crate::Network;
+use crate::network::Network;
 
 /// A file format for networks. Each lists the edges best first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -118,7 +118,7 @@ impl Network {
         if !header.is_empty() {
             table.row(header, &[])?;
         }
-        self.links().iter().try_for_each(|link| {
+        self.links().try_for_each(|link| {
             let pair = [link.regulator, link.target].map(|gene| &names[gene as usize]);
             let numbers = [link.probability, link.log_odds, link.effect];
             table.quoted_row(pair, &numbers[..header.len().max(3) - 2])

@@ -1,17 +1,25 @@
 //! Networks: named genes and scored edges.
 
+mod index;
+mod links;
 mod reference;
 mod scores;
 mod select;
 mod stored;
 
+use std::sync::OnceLock;
+
 use petgraph::graph::{DiGraph, NodeIndex};
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
 
+use crate::names::{Numbering, name_ranks};
+use index::Index;
+pub(crate) use links::Link;
+use links::Links;
 pub use reference::Reference;
 pub(crate) use scores::{Prediction, best_of_each_pair};
 pub use scores::{Predictions, Scores};
+pub use select::Cut;
 
 /// Why edges do not make a valid [`Network`] or [`Scores`].
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -51,20 +59,18 @@ pub enum NetworkError {
 ///
 /// With serde it is `{"version": 1, "genes": [..], "edges": [..]}`, each edge with the fields of
 /// [`Edge`]. Deserialising checks the version, the names and the numbers.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default)]
 pub struct Network {
     genes: Vec<String>,
-    links: Vec<Link>,
+    links: Links,
+    /// Made by the first lookup.
+    index: OnceLock<Index>,
 }
 
-/// An edge as stored, its genes as indices.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Link {
-    pub(crate) regulator: u32,
-    pub(crate) target: u32,
-    pub(crate) probability: f64,
-    pub(crate) log_odds: f64,
-    pub(crate) effect: f64,
+impl PartialEq for Network {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.genes, &self.links) == (&other.genes, &other.links)
+    }
 }
 
 /// One edge of a [`Network`].
@@ -137,7 +143,7 @@ impl Network {
                 .then_with(|| b.log_odds.total_cmp(&a.log_odds))
                 .then_with(|| names(a).cmp(&names(b)))
         });
-        Self { genes, links }
+        Self { genes, links: links.into(), index: OnceLock::new() }
     }
 
     /// The genes' names, those without an edge included.
@@ -150,53 +156,61 @@ impl Network {
         self.links.iter().map(|link| self.named(link))
     }
 
-    /// The edge between two genes, if there is one. Like the other lookups, it scans the edges;
-    /// for many lookups, collect [`Self::edges`] into a map or use [`Self::to_petgraph`].
+    /// The edge between two genes, if there is one. The first lookup indexes the network by
+    /// regulator and by target; each later one goes through a single gene's edges.
     pub fn edge(&self, regulator: &str, target: &str) -> Option<Edge<'_>> {
-        self.targets_of(regulator).find(|edge| edge.target == target)
+        let (index, pair) = (self.index(), (self.gene_index(regulator)?, self.gene_index(target)?));
+        let (out, into) = (index.out_of(pair.0), index.entering(pair.1));
+        let mut links =
+            if out.len() < into.len() { out } else { into }.iter().map(|&at| self.links.get(at));
+        links.find(|link| (link.regulator, link.target) == pair).map(|link| self.named(link))
     }
 
     /// The edges into a gene, best first; none if there is no such gene.
     pub fn regulators_of(&self, target: &str) -> impl Iterator<Item = Edge<'_>> + use<'_> {
-        self.edges_at(target, |link| link.target)
+        self.edges_at(target, Index::entering)
     }
 
     /// The edges out of a gene, best first; none if there is no such gene.
     pub fn targets_of(&self, regulator: &str) -> impl Iterator<Item = Edge<'_>> + use<'_> {
-        self.edges_at(regulator, |link| link.regulator)
+        self.edges_at(regulator, Index::out_of)
     }
 
     /// The network as a petgraph graph. Node `i` is `genes()[i]`, and the edges keep their order.
     pub fn to_petgraph(&self) -> DiGraph<&str, Edge<'_>> {
-        let mut graph = DiGraph::with_capacity(self.genes.len(), self.links.len());
+        let mut graph = DiGraph::with_capacity(self.genes.len(), self.links().len());
         for gene in &self.genes {
             graph.add_node(gene.as_str());
         }
-        for link in &self.links {
+        for link in self.links() {
             let [from, to] = [link.regulator, link.target].map(NodeIndex::from);
             graph.add_edge(from, to, self.named(link));
         }
         graph
     }
 
-    pub(crate) fn links(&self) -> &[Link] {
-        &self.links
+    pub(crate) fn links(&self) -> impl ExactSizeIterator<Item = Link> + Clone {
+        self.links.iter()
     }
 
     pub(crate) fn gene_index(&self, name: &str) -> Option<u32> {
-        self.genes.iter().position(|gene| gene == name).map(|index| index as u32)
+        self.index().gene(name)
+    }
+
+    fn index(&self) -> &Index {
+        self.index.get_or_init(|| Index::new(&self.genes, &self.links))
     }
 
     fn edges_at(
         &self,
         gene: &str,
-        end: fn(&Link) -> u32,
+        positions: fn(&Index, u32) -> &[usize],
     ) -> impl Iterator<Item = Edge<'_>> + use<'_> {
-        let gene = self.gene_index(gene);
-        self.links.iter().filter(move |link| Some(end(link)) == gene).map(|link| self.named(link))
+        let positions = self.gene_index(gene).map_or(&[][..], |gene| positions(self.index(), gene));
+        positions.iter().map(|&position| self.named(self.links.get(position)))
     }
 
-    fn named(&self, link: &Link) -> Edge<'_> {
+    fn named(&self, link: Link) -> Edge<'_> {
         Edge {
             regulator: &self.genes[link.regulator as usize],
             target: &self.genes[link.target as usize],
@@ -207,49 +221,16 @@ impl Network {
     }
 }
 
-/// Each gene's place in the order of names.
-pub(crate) fn name_ranks(genes: &[String]) -> Vec<u32> {
-    let mut order: Vec<usize> = (0..genes.len()).collect();
-    order.sort_by_key(|&gene| &genes[gene]);
-    let mut ranks = vec![0; genes.len()];
-    for (rank, gene) in (0..).zip(order) {
-        ranks[gene] = rank;
-    }
-    ranks
-}
-
-/// Numbers names in the order in which they first appear.
-#[derive(Default)]
-pub(crate) struct GeneNumbers {
-    pub(crate) genes: Vec<String>,
-    numbers: FxHashMap<String, u32>,
-}
-
-impl GeneNumbers {
-    pub(crate) fn get(&self, name: &str) -> Option<u32> {
-        self.numbers.get(name).copied()
-    }
-
-    pub(crate) fn get_or_add(&mut self, name: &str) -> u32 {
-        self.get(name).unwrap_or_else(|| {
-            let number = self.genes.len() as u32;
-            self.genes.push(name.to_owned());
-            self.numbers.insert(name.to_owned(), number);
-            number
-        })
-    }
-}
-
 fn number_genes<T>(
     edges: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<str>, T)>,
 ) -> (Vec<String>, Vec<(u32, u32, T)>) {
-    let mut numbers = GeneNumbers::default();
+    let mut numbers = Numbering::default();
     let edges = (edges.into_iter())
         .map(|(from, to, value)| {
             (numbers.get_or_add(from.as_ref()), numbers.get_or_add(to.as_ref()), value)
         })
         .collect();
-    (numbers.genes, edges)
+    (numbers.into_names(), edges)
 }
 
 fn name_genes<'a, T: Copy>(

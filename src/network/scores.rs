@@ -6,7 +6,8 @@ use rayon::iter::Either;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::{GeneNumbers, Network, NetworkError, name_ranks};
+use super::{Network, NetworkError};
+use crate::names::{Numbering, name_ranks};
 
 /// Edges with finite scores on any scale, higher meaning better, in the order given.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -58,7 +59,7 @@ impl Scores {
     /// # Ok::<(), bma::NetworkError>(())
     /// ```
     pub fn mean_rank<'a>(lists: impl IntoIterator<Item = impl Into<Predictions<'a>>>) -> Self {
-        let mut numbers = GeneNumbers::default();
+        let mut numbers = Numbering::default();
         let mut middles = Vec::new();
         // A list of length L gives a missing pair the rank (L + 1 + N)/2. Summing each listed
         // pair's rank less (L + 1)/2, and counting the lists that hold it, defers the unknown N.
@@ -88,11 +89,12 @@ impl Scores {
                 (pair.0, pair.1, pairs + 1.0 - total / lists)
             })
             .collect();
-        let rank = name_ranks(&numbers.genes);
+        let genes = numbers.into_names();
+        let rank = name_ranks(&genes);
         let names = |edge: &(u32, u32, f64)| (rank[edge.0 as usize], rank[edge.1 as usize]);
         edges
             .par_sort_unstable_by(|a, b| b.2.total_cmp(&a.2).then_with(|| names(a).cmp(&names(b))));
-        Self { genes: numbers.genes, edges }
+        Self { genes, edges }
     }
 }
 

@@ -2,16 +2,56 @@
 
 use super::{Link, Network, NetworkError};
 
+/// Several cuts at once, for [`Network::cut`]. They apply in the order of the fields.
+#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize)]
+#[non_exhaustive]
+pub struct Cut {
+    /// See [`Network::at_false_discovery_rate`].
+    pub fdr: Option<f64>,
+    /// See [`Network::top_per_target`].
+    pub top_per_target: Option<usize>,
+    /// See [`Network::top_per_regulator`].
+    pub top_per_regulator: Option<usize>,
+    /// See [`Network::top`].
+    pub top: Option<usize>,
+}
+
+bma_core::internal::deserialize_checked!(
+    Cut {
+        fdr: Option<f64>,
+        top_per_target: Option<usize>,
+        top_per_regulator: Option<usize>,
+        top: Option<usize>,
+    },
+    |cut: &Cut| Network::default().cut(cut)
+);
+
 impl Network {
+    /// Applies each cut that is set.
+    pub fn cut(mut self, cut: &Cut) -> Result<Self, NetworkError> {
+        if let Some(rate) = cut.fdr {
+            self = self.at_false_discovery_rate(rate)?;
+        }
+        let counts = [cut.top_per_target, cut.top_per_regulator, cut.top];
+        for (count, keep) in
+            counts.into_iter().zip([Self::top_per_target, Self::top_per_regulator, Self::top])
+        {
+            if let Some(count) = count {
+                self = keep(&self, count);
+            }
+        }
+        Ok(self)
+    }
+
     /// The edges whose probability is at least `level`, which must be in [0, 1].
     pub fn with_min_probability(&self, level: f64) -> Result<Self, NetworkError> {
         check_level("minimum probability", level)?;
-        Ok(self.top(self.links.partition_point(|link| link.probability >= level)))
+        Ok(self.top(self.links.probabilities.partition_point(|&probability| probability >= level)))
     }
 
     /// The best `count` edges. Exact ties go by name.
     pub fn top(&self, count: usize) -> Self {
-        Self { genes: self.genes.clone(), links: self.links.iter().take(count).copied().collect() }
+        self.with_links(self.links().take(count))
     }
 
     /// The best `count` edges out of each gene.
@@ -31,8 +71,8 @@ impl Network {
     pub fn at_false_discovery_rate(&self, rate: f64) -> Result<Self, NetworkError> {
         check_level("false discovery rate", rate)?;
         let (mut kept, mut expected_false) = (0, 0.0);
-        for tie in self.links.chunk_by(|a, b| a.probability == b.probability) {
-            expected_false += tie.len() as f64 * (1.0 - tie[0].probability);
+        for tie in self.links.probabilities.chunk_by(|a, b| a == b) {
+            expected_false += tie.len() as f64 * (1.0 - tie[0]);
             // The slack lets 0.95 pass at 0.05, although 1 − 0.95 rounds to a little more.
             if expected_false > rate * (1.0 + 1e-12) * (kept + tie.len()) as f64 {
                 break;
@@ -47,7 +87,7 @@ impl Network {
     pub fn expected_false_discovery_rate(&self) -> f64 {
         let expected_false =
             self.links.iter().fold(0.0, |sum, link| sum + (1.0 - link.probability));
-        expected_false / self.links.len().max(1) as f64
+        expected_false / self.links().len().max(1) as f64
     }
 
     /// The edges into and out of a gene, and those among the genes at their other ends. `None` if
@@ -64,7 +104,7 @@ impl Network {
 
     /// The edges that `keep` accepts. It sees each once, best first.
     pub fn filter(&self, mut keep: impl FnMut(super::Edge<'_>) -> bool) -> Self {
-        self.filter_links(|link| keep(self.named(link)))
+        self.filter_links(|link| keep(self.named(*link)))
     }
 
     fn top_per_gene(&self, count: usize, end: impl Fn(&Link) -> u32) -> Self {
@@ -77,7 +117,11 @@ impl Network {
     }
 
     fn filter_links(&self, keep: impl FnMut(&Link) -> bool) -> Self {
-        Self { genes: self.genes.clone(), links: self.links.iter().copied().filter(keep).collect() }
+        self.with_links(self.links().filter(keep))
+    }
+
+    fn with_links(&self, links: impl Iterator<Item = Link>) -> Self {
+        Self { genes: self.genes.clone(), links: Vec::from_iter(links).into(), ..Self::default() }
     }
 }
 

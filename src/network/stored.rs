@@ -1,10 +1,11 @@
-//! The form in which serde stores a network.
+//! The stored form of a network, `"version": 1`. The names and the order of its fields are fixed.
 
 use serde::de::Error as _;
 use serde::ser::SerializeStruct;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::{GeneNumbers, Link, Network, NetworkError};
+use super::{Edge, Link, Network, NetworkError};
+use crate::names::Numbering;
 
 const VERSION: u32 = 1;
 
@@ -23,7 +24,14 @@ struct Edges<'a>(&'a Network);
 
 impl Serialize for Edges<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_seq(self.0.edges())
+        let stored = |Edge { regulator, target, probability, log_odds, effect }| StoredEdge {
+            regulator,
+            target,
+            probability,
+            log_odds,
+            effect,
+        };
+        serializer.collect_seq(self.0.edges().map(stored))
     }
 }
 
@@ -33,14 +41,14 @@ struct Stored {
     #[serde(rename = "version", deserialize_with = "known_version")]
     _version: (),
     genes: Vec<String>,
-    edges: Vec<StoredEdge>,
+    edges: Vec<StoredEdge<Box<str>>>,
 }
 
-#[derive(Deserialize)]
+#[derive(Serialize, Deserialize)]
 #[serde(rename = "Edge")]
-struct StoredEdge {
-    regulator: Box<str>,
-    target: Box<str>,
+struct StoredEdge<Name> {
+    regulator: Name,
+    target: Name,
     probability: f64,
     log_odds: f64,
     effect: f64,
@@ -64,7 +72,7 @@ impl<'de> Deserialize<'de> for Network {
 
 impl Stored {
     fn check(self) -> Result<Network, NetworkError> {
-        let mut numbers = GeneNumbers::default();
+        let mut numbers = Numbering::default();
         for (index, gene) in (0..).zip(&self.genes) {
             if numbers.get_or_add(gene) != index {
                 return Err(NetworkError::DuplicateGene(gene.clone()));
@@ -72,7 +80,9 @@ impl Stored {
         }
         let number =
             |name: &str| numbers.get(name).ok_or_else(|| NetworkError::UnknownGene(name.into()));
-        let link = |StoredEdge { regulator, target, probability, log_odds, effect }| {
+        let link = |StoredEdge { regulator, target, probability, log_odds, effect }: StoredEdge<
+            Box<str>,
+        >| {
             let (regulator, target) = (number(&regulator)?, number(&target)?);
             Ok(Link { regulator, target, probability, log_odds, effect })
         };

@@ -9,8 +9,8 @@ use super::canvas::{
 };
 use super::layout::{self, Node, minus};
 use super::{Plot, PlotError, check_count};
-use crate::network::GeneNumbers;
-use crate::{Edge, Network};
+use crate::names::Numbering;
+use crate::network::{Edge, Network};
 
 /// The most edges in one picture. A graph viewer serves better long before this.
 const MAX_EDGES: usize = 1000;
@@ -47,13 +47,14 @@ pub fn neighbourhood(network: &Network, gene: &str, edges: usize) -> Result<Plot
 
 fn draw(edges: &[Edge], focus: Option<&str>) -> Result<Plot, PlotError> {
     check_count("edges", edges.len(), MAX_EDGES)?;
-    let mut numbers = GeneNumbers::default();
+    let mut numbers = Numbering::default();
     let pairs: Vec<(usize, usize)> = (edges.iter())
         .map(|edge| {
             [edge.regulator, edge.target].map(|gene| numbers.get_or_add(gene) as usize).into()
         })
         .collect();
-    let labels: Vec<String> = numbers.genes.iter().map(|gene| shortened(gene)).collect();
+    let genes = numbers.into_names();
+    let labels: Vec<String> = genes.iter().map(|gene| shortened(gene)).collect();
     let half =
         |gene: usize| ((text_width(&labels[gene], SMALL) / 2.0 + 6.0).max(13.0), HALF_HEIGHT);
     let loop_room = |gene| if pairs.contains(&(gene, gene)) { LOOP_ROOM / 2.0 } else { 0.0 };
@@ -74,7 +75,7 @@ fn draw(edges: &[Edge], focus: Option<&str>) -> Result<Plot, PlotError> {
     }
     for (gene, &node) in nodes.iter().enumerate() {
         let regulates = pairs.iter().any(|&(from, to)| from == gene && to != gene);
-        let fill = if focus == Some(&numbers.genes[gene]) {
+        let fill = if focus == Some(&genes[gene]) {
             FOCUS
         } else if regulates {
             REGULATOR

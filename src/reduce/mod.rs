@@ -19,8 +19,8 @@ use std::fmt;
 pub use rescale::Rescale;
 pub use transitive_reduction::{Ties, Verdict};
 
-use crate::network::name_ranks;
-use crate::{Network, Predictions, Scores};
+use crate::names::name_ranks;
+use crate::network::{Network, Predictions, Scores};
 
 /// Why edges cannot be reduced.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -30,7 +30,7 @@ pub enum ReduceError {
     /// A score is outside [0, 1]. `edge` is its position in the input, from 0.
     #[error(
         "edge {regulator} -> {target} has score {score}, which is not a probability; rescale the \
-         scores with `--rescale {remedy}` (`Reducer::rescale` in the library)"
+         scores by `{remedy}`"
     )]
     NotProbability { edge: usize, regulator: String, target: String, score: f64, remedy: Rescale },
     /// A name is not that of a [`Rescale`].
@@ -49,17 +49,18 @@ pub enum ReduceError {
 /// | [`floor`](Self::floor) | none | 0 to 1 | less probable edges stay, and no path uses them |
 /// | [`protect`](Self::protect) | none | 0 to 1 | edges at least this probable stay |
 /// | [`rescale`](Self::rescale) | none | | turns other scores into weights in [0, 1] first |
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Default, serde::Serialize)]
 pub struct Reducer {
-    rule: transitive_reduction::Reducer,
+    ties: Ties,
+    floor: Option<f64>,
+    protect: Option<f64>,
     rescale: Option<Rescale>,
 }
 
-impl Default for Reducer {
-    fn default() -> Self {
-        Self { rule: transitive_reduction::Reducer::probabilities(), rescale: None }
-    }
-}
+bma_core::internal::deserialize_checked!(
+    Reducer { ties: Ties, floor: Option<f64>, protect: Option<f64>, rescale: Option<Rescale> },
+    |reducer: &Reducer| reducer.run(&Scores::default()).map(drop)
+);
 
 impl Reducer {
     /// The default settings.
@@ -71,19 +72,19 @@ impl Reducer {
     /// of their genes' names.
     #[must_use]
     pub fn ties(self, ties: Ties) -> Self {
-        Self { rule: self.rule.ties(ties), ..self }
+        Self { ties, ..self }
     }
 
     /// Edges under this probability, after any rescaling, are neither removed nor used in a path.
     #[must_use]
     pub fn floor(self, probability: f64) -> Self {
-        Self { rule: self.rule.floor(probability), ..self }
+        Self { floor: Some(probability), ..self }
     }
 
     /// Edges with at least this probability, after any rescaling, are never removed.
     #[must_use]
     pub fn protect(self, probability: f64) -> Self {
-        Self { rule: self.rule.protect(probability), ..self }
+        Self { protect: Some(probability), ..self }
     }
 
     /// Treats the scores as something other than probabilities.
@@ -100,7 +101,14 @@ impl Reducer {
         let ranked = edges.iter().zip(&weights).map(|(edge, &weight)| {
             (rank[edge.pair.0 as usize] as usize, rank[edge.pair.1 as usize] as usize, weight)
         });
-        let verdicts = self.rule.indexed(rank.len(), ranked)?;
+        let mut rule = transitive_reduction::Reducer::probabilities().ties(self.ties);
+        if let Some(floor) = self.floor {
+            rule = rule.floor(floor);
+        }
+        if let Some(level) = self.protect {
+            rule = rule.protect(level);
+        }
+        let verdicts = rule.indexed(rank.len(), ranked)?;
         Ok(Reduction { edges, weights, verdicts })
     }
 }

@@ -6,10 +6,11 @@ use std::str::FromStr;
 use rayon::prelude::*;
 
 use super::ReduceError;
-use crate::Predictions;
+use crate::network::Predictions;
 
 /// How scores that are not probabilities become weights. It parses from its name in lower case.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Rescale {
     /// Score / highest score: for importances, which are never negative.

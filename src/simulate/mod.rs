@@ -24,7 +24,8 @@ use rand::SeedableRng;
 use rand_xoshiro::Xoshiro256PlusPlus;
 use rayon::prelude::*;
 
-use crate::{DataError, Expression, Reference, TimePoint};
+use crate::expression::{DataError, Expression, TimePoint};
+use crate::network::Reference;
 use kinetics::{Kinetics, normal};
 
 /// The most values in one simulation.
@@ -66,10 +67,10 @@ pub enum SimulateError {
 ///
 /// Genes × samples may be at most 10⁹. The network depends only on the first three settings and the
 /// seed, so one network can be observed in several experiments.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize)]
 pub struct Simulator {
     genes: usize,
-    regulators: usize,
+    regulators: Option<usize>,
     mean_in_degree: f64,
     /// Steady states or series.
     runs: usize,
@@ -78,6 +79,27 @@ pub struct Simulator {
     knockouts: usize,
     noise: f64,
     seed: u64,
+}
+
+bma_core::internal::deserialize_checked!(
+    Simulator {
+        genes: usize,
+        regulators: Option<usize>,
+        mean_in_degree: f64,
+        runs: usize,
+        points: Option<usize>,
+        knockouts: usize,
+        noise: f64,
+        seed: u64,
+    },
+    Simulator::check
+);
+
+/// A hundred genes.
+impl Default for Simulator {
+    fn default() -> Self {
+        Self::new(100)
+    }
 }
 
 /// Simulated data and the truth behind them.
@@ -99,7 +121,7 @@ impl Simulator {
     pub fn new(genes: usize) -> Self {
         Self {
             genes,
-            regulators: (genes / 5).max(5).min(genes),
+            regulators: None,
             mean_in_degree: 2.0,
             runs: 100,
             points: None,
@@ -112,7 +134,7 @@ impl Simulator {
     /// How many genes may regulate others. The `k`-th is chosen in proportion to `k^−0.7`.
     #[must_use]
     pub fn regulators(self, regulators: usize) -> Self {
-        Self { regulators, ..self }
+        Self { regulators: Some(regulators), ..self }
     }
 
     /// The mean number of regulators of a gene, as far as there are that many.
@@ -156,7 +178,8 @@ impl Simulator {
     pub fn run(&self) -> Result<Simulated, SimulateError> {
         self.check()?;
         let mut rng = Xoshiro256PlusPlus::seed_from_u64(self.seed);
-        let kinetics = Kinetics::draw(self.genes, self.regulators, self.mean_in_degree, &mut rng);
+        let kinetics =
+            Kinetics::draw(self.genes, self.regulator_count(), self.mean_in_degree, &mut rng);
         let streams: Vec<_> =
             (0..self.runs).map(|_| Xoshiro256PlusPlus::from_rng(&mut rng)).collect();
         let samples: Vec<Vec<f64>> = (streams.into_par_iter().enumerate())
@@ -185,12 +208,16 @@ impl Simulator {
         let expression = expression.with_knockouts((0..samples.len()).filter_map(silenced))?;
         let (pairs, activates) =
             kinetics.edges().map(|(from, to, activates)| ((from, to, true), activates)).unzip();
-        let regulators = genes[..self.regulators].to_vec();
+        let regulators = genes[..self.regulator_count()].to_vec();
         Ok(Simulated { expression, reference: Reference { genes, pairs }, activates, regulators })
     }
 
+    fn regulator_count(&self) -> usize {
+        self.regulators.unwrap_or((self.genes / 5).max(5).min(self.genes))
+    }
+
     fn silenced(&self, run: usize) -> Option<usize> {
-        (run < self.knockouts).then_some(run % self.regulators)
+        (run < self.knockouts).then_some(run % self.regulator_count())
     }
 
     fn check(&self) -> Result<(), SimulateError> {
@@ -205,7 +232,7 @@ impl Simulator {
         };
         let network = [
             ("the number of genes", genes, 2.0, 1e6),
-            ("the number of regulators", self.regulators as f64, 1.0, genes),
+            ("the number of regulators", self.regulator_count() as f64, 1.0, genes),
             ("the mean in-degree", self.mean_in_degree, 1.0, 50.0),
             ("the noise", self.noise, 0.0, 100.0),
         ];

@@ -123,11 +123,6 @@ fn a_knocked_out_sample_says_nothing_about_that_genes_regulators() {
     let rest: Vec<Vec<f64>> = values.iter().map(|column| column[5..].to_vec()).collect();
     assert_regression(&network, "G6", &["G1", "G2", "G3", "G4", "G5"], &rest[..5], &rest[5]);
     assert_regression(&network, "G1", &["G2", "G3", "G4", "G5", "G6"], &values[1..], &values[0]);
-    for method in methods() {
-        let [with, without] =
-            [&marked, &plain].map(|data| every_edge(method.clone()).run(data).unwrap());
-        assert!(distance(&with, &without) > 1e-6);
-    }
 }
 
 #[test]

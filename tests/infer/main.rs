@@ -2,8 +2,10 @@
 
 mod auto;
 mod design;
+mod knockouts;
 mod scale;
 mod shared;
+mod views;
 
 use std::collections::BTreeMap;
 

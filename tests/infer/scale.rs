@@ -103,9 +103,9 @@ fn a_cancelled_or_torn_run_resumes_to_the_same_network() {
                 report.resumed_targets
             );
         }
-        for error in [inference.run(&series(71)), inference.self_edges(true).run(&expression)] {
-            assert!(error.unwrap_err().to_string().contains("other data, other settings"));
-        }
+        let message = |result: Result<Network, InferError>| result.unwrap_err().to_string();
+        assert!(message(inference.run(&series(71))).contains("other data"));
+        assert!(message(inference.self_edges(true).run(&expression)).contains("other settings"));
     }
 }
 

@@ -152,15 +152,26 @@ fn the_papers_accuracy_is_reproduced() {
 #[test]
 #[ignore = "needs BMA_DATA"]
 fn the_default_method_is_accurate_and_its_confident_edges_are_true() {
-    let floors = [(0.42, 0.86), (0.28, 0.82), (0.13, 0.73), (0.087, 0.65), (0.35, 0.635)];
-    for (index, (kind, floor)) in Benchmark::all().iter().zip(floors).enumerate() {
+    // Average precision, AUROC, and the share of true edges among those of 0.9 or more.
+    let floors = [
+        [0.44, 0.86, 0.9],
+        [0.29, 0.82, 0.6],
+        [0.155, 0.73, 0.35],
+        [0.098, 0.65, 0.7],
+        [0.35, 0.635, 0.45],
+    ];
+    for (kind, floors) in Benchmark::all().iter().zip(floors) {
         let all: Vec<_> = kind.iter().map(|data| data.assess(Auto::new())).collect();
-        let found = (mean(&all, |found| found.average_precision), mean(&all, |found| found.auroc));
-        assert!(found.0 >= floor.0 && found.1 >= floor.1, "{found:?} is under {floor:?}");
         let right = mean(&all, |found| found.at_threshold.true_positives as f64);
+        let wrong = mean(&all, |found| found.at_threshold.false_positives as f64);
+        let found = [
+            mean(&all, |it| it.average_precision),
+            mean(&all, |it| it.auroc),
+            right / (right + wrong),
+        ];
         assert!(
-            index > 0
-                || right >= 4.0 * mean(&all, |found| found.at_threshold.false_positives as f64)
+            found.iter().zip(floors).all(|(&found, floor)| found >= floor),
+            "{found:?} against {floors:?}"
         );
     }
 }

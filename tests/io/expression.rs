@@ -75,7 +75,7 @@ fn orientation_comes_from_evidence_or_is_asked_for() {
         (&IN_ROWS[1..], Orientation::GenesInRows),
         (r_style, Orientation::GenesInColumns),
     ] {
-        assert_fails(read(text), &["--genes rows", "A, B", "s1, s2, s3, …"]);
+        assert_fails(read(text), &["cannot tell", "A, B", "s1, s2, s3, …"]);
         assert_clean(&ExpressionReader::new().orientation(orientation), text);
         assert_clean(&ExpressionReader::new().expect_genes("regulators", ["B", "Z"]), text);
     }
@@ -87,7 +87,7 @@ fn orientation_comes_from_evidence_or_is_asked_for() {
 fn a_column_of_entrez_ids_is_not_taken_for_a_gene() {
     let rows: String = (0..30).map(|row| format!("{}\t0.5\t1\t2\t{row}\n", 7157 + row)).collect();
     let text = format!("NCBI\ta\tb\tc\td\n{rows}");
-    assert_fails(read(&text), &["--genes", "7157"]);
+    assert_fails(read(&text), &["cannot tell", "7157"]);
     let reader = ExpressionReader::new().expect_genes("targets", ["7158"]);
     assert_eq!(reader.read_from(text.as_bytes()).unwrap().0.genes().len(), 30);
 }
@@ -110,7 +110,7 @@ fn a_table_without_a_header_is_read_on_request_only() {
     let numbers = "1.5 -2\n2 0.25\n3 100\n4 7\n";
     let named = IN_ROWS.split_once('\n').unwrap().1;
     for text in [numbers, named, "A,1,2,3,4\nB,5,6,7,8\n"] {
-        assert_fails(read(text), &["line 1", "--no-header"]);
+        assert_fails(read(text), &["line 1", "add a header"]);
     }
     let reader = ExpressionReader::new().no_header(true);
     let (expression, _) = reader.read_from(numbers.as_bytes()).unwrap();
@@ -123,7 +123,7 @@ fn a_table_without_a_header_is_read_on_request_only() {
 fn missing_values_are_located_or_treated() {
     for gap in ["", "NA", "NaN", "inf", "-Inf", "1e999", "#DIV/0!", "high", "5%", "1,234"] {
         let text = format!("{}s5\t6\t1\n", CLEAN.replace("0.25", gap)).replace('\n', "\r");
-        assert_fails(read(&text), &["line 3, column 3", "\"B\"", gap, "--missing"]);
+        assert_fails(read(&text), &["line 3, column 3", "\"B\"", gap, "missing values"]);
         let with = |policy| ExpressionReader::new().missing(policy).read_from(text.as_bytes());
         let (expression, report) = with(Missing::DropSamples).unwrap();
         assert_eq!(expression.sample_names().unwrap(), ["s1", "s3", "s4", "s5"]);
@@ -146,7 +146,7 @@ fn missing_values_are_located_or_treated() {
 #[test]
 fn duplicate_genes_are_located_or_merged() {
     let text = CLEAN.replace('B', "A");
-    assert_fails(read(&text), &["line 1, column 2", "line 1, column 3", "--merge-duplicates"]);
+    assert_fails(read(&text), &["line 1, column 2", "line 1, column 3", "merge them"]);
     assert_fails(read(format!("gene{}", IN_ROWS.replace('B', "A"))), &["line 2", "line 3"]);
     let reader = ExpressionReader::new().merge_duplicates(true);
     let (expression, _) = reader.read_from(text.as_bytes()).unwrap();
@@ -181,5 +181,5 @@ fn broken_files_are_refused_with_the_cause() {
         assert_fails(read(&compressed[..end]), &["gzip"]);
     }
     assert_fails(Expression::read("no/such.tsv"), &["no/such.tsv"]);
-    assert_fails(ExpressionReader::new().layer("x").read_from(CLEAN.as_bytes()), &["--layer"]);
+    assert_fails(ExpressionReader::new().layer("x").read_from(CLEAN.as_bytes()), &["a layer"]);
 }

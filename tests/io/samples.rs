@@ -87,7 +87,7 @@ fn a_sheet_is_matched_by_name() {
 #[test]
 fn pseudotime_ranks_cells_within_their_lineage() {
     let sheet = ",PseudoTime1,PseudoTime2\na,0.9,NA\nb,NA,0.5\nc,0.1,NA\nd,NA,0.5\ne,NA,NA\n";
-    assert_fails(with_sheet(sheet, Missing::Error), &["line 6", "drop-samples"]);
+    assert_fails(with_sheet(sheet, Missing::Error), &["line 6", "drop such"]);
     let expression = with_sheet(sheet, Missing::DropSamples).unwrap();
     assert_eq!(points(&expression), [(0, 1.0), (1, 0.0), (0, 0.0), (1, 1.0)]);
 }

@@ -44,7 +44,7 @@ fn expression_files() {
         ),
         "266 samples × 4,218 genes; 239 of 239 regulators found; genes in rows"
     );
-    assert_fails(Expression::read(data("formats/beeline_expression.csv")), &["--genes"]);
+    assert_fails(Expression::read(data("formats/beeline_expression.csv")), &["cannot tell"]);
     let in_rows = ExpressionReader::new().orientation(Orientation::GenesInRows);
     assert_eq!(
         report(in_rows, "formats/beeline_expression.csv"),

@@ -66,7 +66,7 @@ fn h5ad_layers_are_dense_csr_or_csc() {
         assert_eq!(columns(&expression), COUNTS);
     }
     assert_eq!(columns(&layer("raw").unwrap().0), COUNTS[..2]);
-    assert_fails(layer("gaps"), &["\"B\"", "--missing"]);
+    assert_fails(layer("gaps"), &["\"B\"", "missing values"]);
     assert_fails(layer("counts"), &["X, csc, csr, gaps, raw"]);
 }
 

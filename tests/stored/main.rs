@@ -1,5 +1,8 @@
 //! What earlier releases stored opens whole. Each folder holds what that release wrote, and must
-//! never be written again: 0.1.0 is commit 4463f81, run on its `expression.tsv`.
+//! never be written again: 0.1.0 is commit 4463f81, run on its `expression.tsv`. The logs in
+//! `revisions` follow the methods.
+
+mod checkpoints;
 
 use std::fmt::Debug;
 

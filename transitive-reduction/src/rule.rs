@@ -11,6 +11,8 @@ const IMPOSSIBLE: f64 = 1e13;
 
 /// What a path that is no better than an edge does to it.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
 #[non_exhaustive]
 pub enum Ties {
     /// Nothing: only a strictly better path removes an edge.

@@ -33,7 +33,7 @@ impl Cluster {
         match *self {}
     }
 
-    pub(crate) fn abort(&self, _: &crate::Failure) {
+    pub(crate) fn abort(&self, _: &str) {
         match *self {}
     }
 

@@ -15,7 +15,7 @@ use mpi::traits::{Communicator, Destination, MatchedReceiveVec, Source};
 use mpi::{Rank, Threading};
 use serde::Serialize;
 
-use crate::{Failure, Result, watch};
+use crate::{Result, watch};
 
 /// The plan's fingerprint, how many units to send, and the outcomes of the last ones.
 type Request = (u128, usize, Vec<Outcome>);
@@ -63,7 +63,7 @@ impl Cluster {
     }
 
     /// Ends all ranks.
-    pub(crate) fn abort(&self, error: &Failure) {
+    pub(crate) fn abort(&self, error: &str) {
         watch::complain(format_args!("error on rank {}: {error}", self.world.rank()));
         // The launcher drops output that it has not passed on by the time of the abort.
         std::thread::sleep(Duration::from_millis(100));

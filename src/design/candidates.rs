@@ -1,0 +1,60 @@
+//! From a target's priors on regulators to its priors on terms, and to its best candidates.
+
+use bma_core::{log_odds, probability};
+
+use super::{Layout, Regression};
+use crate::priors::TargetPriors;
+
+/// The log-odds of each of `count` independent terms, such that those of having any are `whole`.
+fn share(whole: f64, count: usize) -> f64 {
+    if count == 1 {
+        whole
+    } else {
+        log_odds(-((-probability(whole)).ln_1p() / count as f64).exp_m1())
+    }
+}
+
+impl Layout<'_> {
+    /// Each term's prior log-odds: −∞ for those that are constant or are the target itself.
+    pub(crate) fn by_term(&self, regression: &Regression, priors: &TargetPriors) -> Vec<f64> {
+        let mut all = Vec::with_capacity(self.terms.len());
+        for terms in self.owners.chunk_by(|a, b| a == b) {
+            let each = terms[0]
+                .map_or(priors.hidden_input, |owner| share(priors.regulators[owner], terms.len()));
+            all.extend(std::iter::repeat_n(each, terms.len()));
+        }
+        self.own_past(regression.target).into_iter().for_each(|term| all[term] = priors.own_past);
+        for term in (0..all.len()).filter(|&term| regression.unit(term).is_none()) {
+            all[term] = f64::NEG_INFINITY;
+        }
+        all
+    }
+
+    /// The terms of the `count` best regulators, by `ranking` and then by their largest absolute
+    /// correlation, with those that tie at the cut, are forced or belong to no other gene.
+    pub(crate) fn top_terms(
+        &self,
+        regression: &Regression,
+        log_odds: &[f64],
+        ranking: &TargetPriors,
+        count: usize,
+    ) -> Vec<usize> {
+        let allowed = (0..self.terms.len()).filter(|&term| log_odds[term] > f64::NEG_INFINITY);
+        let own_past = self.own_past(regression.target);
+        let rival = |term: usize| self.owners[term].filter(|_| Some(term) != own_past);
+        let mut merits = vec![None::<(f64, f64)>; self.regulators.len()];
+        for (term, owner) in allowed.clone().filter_map(|term| Some((term, rival(term)?))) {
+            let merit = merits[owner].get_or_insert((ranking.regulators[owner], 0.0));
+            merit.1 = merit.1.max(regression.correlations[term].abs());
+        }
+        let mut ranked: Vec<(f64, f64)> = merits.iter().flatten().copied().collect();
+        let better = |a: &(f64, f64), b: &(f64, f64)| b.0.total_cmp(&a.0).then(b.1.total_cmp(&a.1));
+        let cut =
+            (ranked.len() > count).then(|| *ranked.select_nth_unstable_by(count - 1, better).1);
+        let cut = cut.map(|(prior, correlation)| (prior, correlation - 1e-12));
+        let stays = |&term: &usize| {
+            log_odds[term] == f64::INFINITY || rival(term).is_none_or(|owner| merits[owner] >= cut)
+        };
+        allowed.filter(stays).collect()
+    }
+}

@@ -1,0 +1,205 @@
+//! The cross-products that all regressions share.
+
+use std::sync::Arc;
+
+use bma_core::{Control, CrossProducts, Row, StreamedProducts, products};
+use faer::{Mat, MatRef};
+
+use super::left_out::Downdater;
+use super::regression::Past;
+use super::term::Variable;
+use super::{Columns, InferError, Regression, Term, Variables, check_cancelled};
+
+/// Targets are multiplied in groups of this many, fixed by their order of names, so that a target's
+/// products have the same bits whichever other targets a run has.
+pub(crate) const GROUP: usize = bma_gauss::Bmalr::BLOCK;
+
+/// Where the terms' products with one column per target come from.
+#[derive(Debug)]
+enum Source<'a> {
+    /// The columns are the terms themselves.
+    Terms,
+    /// With fewer terms than rows, the products are smaller than the columns.
+    Stored(StreamedProducts),
+    /// The terms and the columns.
+    Held(Box<[Columns<'a>; 2]>),
+}
+
+#[derive(Debug)]
+struct PerTarget<'a> {
+    source: Source<'a>,
+    lengths: Vec<f64>,
+}
+
+impl<'a> PerTarget<'a> {
+    fn new(terms: &Columns<'a>, columns: Option<&Columns<'a>>) -> Self {
+        let source = match columns {
+            None => Source::Terms,
+            Some(all) if terms.len() < terms.rows() => {
+                Source::Stored(StreamedProducts::new(terms.len(), all.len()))
+            }
+            Some(all) => Source::Held(Box::new([terms.clone(), all.clone()])),
+        };
+        Self { source, lengths: columns.unwrap_or(terms).lengths.clone() }
+    }
+
+    fn add(&mut self, terms: MatRef<'_, f64>, block: MatRef<'_, f64>) {
+        if let Source::Stored(sums) = &mut self.source {
+            sums.add(terms, block);
+        }
+    }
+
+    /// The products of some targets of one [`GROUP`].
+    fn products(&self, terms: &CrossProducts, targets: &[usize]) -> Vec<Vec<f64>> {
+        let start = targets.first().map_or(0, |target| target / GROUP * GROUP);
+        let group = match &self.source {
+            Source::Held(held)
+                if let [Some(terms), Some(all)] = held.each_ref().map(Columns::held) =>
+            {
+                products(terms, all.subcols(start, GROUP.min(all.ncols() - start)))
+            }
+            _ => Mat::new(),
+        };
+        let column = |&target: &usize| match &self.source {
+            Source::Terms => terms.row(target).tail(0).collect(),
+            Source::Stored(all) => all.column(target).to_vec(),
+            Source::Held(_) => group.col_as_slice(target - start).to_vec(),
+        };
+        targets.iter().map(column).collect()
+    }
+}
+
+#[derive(Debug)]
+struct Pasts<'a> {
+    term: usize,
+    columns: PerTarget<'a>,
+    /// Each target's product with its own past.
+    with_response: Vec<f64>,
+}
+
+/// The cross-products of all regressions.
+#[derive(Debug)]
+pub(crate) struct Design<'a> {
+    terms: Arc<CrossProducts>,
+    term_lengths: Arc<[f64]>,
+    responses: PerTarget<'a>,
+    pasts: Option<Pasts<'a>>,
+    downdater: Option<Downdater<'a>>,
+    /// The rows, less one for each covariate.
+    pub(crate) samples: usize,
+}
+
+impl<'a> Design<'a> {
+    /// Stores at most `spare_bytes` of the terms' cross-products, unless they are streamed.
+    pub(crate) fn new(
+        variables: Variables<'a>,
+        spare_bytes: usize,
+        control: Control<'_>,
+    ) -> Result<Self, InferError> {
+        let design = Self::on_all_rows(&variables, spare_bytes, control)?;
+        // What the shared cross-products leave is for those of each thread's target.
+        let size = variables.candidates.len();
+        let rest = spare_bytes.saturating_sub(size * CrossProducts::row_bytes(size));
+        let downdater = (!variables.candidates.frame.left_out.is_empty())
+            .then(|| Downdater::new(&variables, rest / rayon::current_num_threads(), control));
+        Ok(Self { downdater: downdater.transpose()?, ..design })
+    }
+
+    /// A design that leaves no rows out. A knocked-out target is at its mean in those rows.
+    pub(crate) fn on_all_rows(
+        variables: &Variables<'a>,
+        spare_bytes: usize,
+        control: Control<'_>,
+    ) -> Result<Self, InferError> {
+        let Variables { candidates, responses: response_columns, pasts: past_columns, .. } =
+            variables;
+        let held = candidates.cross_products(spare_bytes);
+        let mut streamed = StreamedProducts::new(
+            candidates.len(),
+            if held.is_some() { 0 } else { candidates.len() },
+        );
+        let mut responses = PerTarget::new(candidates, response_columns.as_ref());
+        let term =
+            candidates.variables().position(|it| matches!(it, Variable::Term(Term::OwnPast)));
+        let mut pasts = term.zip(past_columns.as_ref()).map(|(term, all)| Pasts {
+            term,
+            columns: PerTarget::new(candidates, Some(all)),
+            with_response: vec![0.0; all.len()],
+        });
+        candidates.for_each_block(control, |first, terms| {
+            streamed.add(terms, terms);
+            let Some(response_columns) = response_columns else { return };
+            response_columns.with_block(first, |now| {
+                responses.add(terms, now);
+                let Some((pasts, past_columns)) = pasts.as_mut().zip(past_columns.as_ref()) else {
+                    return;
+                };
+                past_columns.with_block(first, |before| {
+                    pasts.columns.add(terms, before);
+                    for (target, sum) in pasts.with_response.iter_mut().enumerate() {
+                        *sum += now
+                            .col(target)
+                            .iter()
+                            .zip(before.col(target).iter())
+                            .map(|(a, b)| a * b)
+                            .sum::<f64>();
+                    }
+                });
+            });
+        })?;
+        check_cancelled(control)?;
+        Ok(Self {
+            terms: held.unwrap_or_else(|| Arc::new(streamed.into_cross_products())),
+            term_lengths: candidates.lengths.as_slice().into(),
+            responses,
+            pasts,
+            downdater: None,
+            samples: variables.samples,
+        })
+    }
+
+    /// Computes the terms' cross-products now, if they fit, and not as they are needed.
+    pub(crate) fn fill(&self, control: Control<'_>) -> Result<(), InferError> {
+        self.terms.fill(|| control.is_cancelled());
+        check_cancelled(control)
+    }
+
+    /// Whether a target varies in the rows that it keeps, beyond the covariates.
+    pub(crate) fn varies(&self, target: usize) -> bool {
+        self.responses.lengths[target] > 0.0
+    }
+
+    /// Whether a target's regression has the same cross-products as any other for which this holds.
+    pub(crate) fn is_shared_by(&self, target: usize) -> bool {
+        self.pasts.is_none() && self.downdater.as_ref().is_none_or(|it| !it.changes(target))
+    }
+
+    /// The regressions of some targets of one [`GROUP`], before [`Self::leave_rows_out`].
+    pub(crate) fn regressions(&self, targets: &[usize]) -> Vec<Regression> {
+        let mut past_rows =
+            self.pasts.iter().flat_map(|pasts| pasts.columns.products(&self.terms, targets));
+        let regression = |(&target, mut correlations): (&usize, Vec<f64>)| Regression {
+            target,
+            samples: self.samples,
+            past: self.pasts.as_ref().zip(past_rows.next()).map(|(pasts, mut row)| {
+                (correlations[pasts.term], row[pasts.term]) = (pasts.with_response[target], 1.0);
+                Past {
+                    term: pasts.term,
+                    products: Row::new(&row),
+                    length: pasts.columns.lengths[target],
+                }
+            }),
+            correlations,
+            variables: self.terms.clone(),
+            length: self.responses.lengths[target],
+            term_lengths: self.term_lengths.clone(),
+            cut: None,
+        };
+        targets.iter().zip(self.responses.products(&self.terms, targets)).map(regression).collect()
+    }
+
+    /// Takes the rows in which the target was knocked out away from its regression.
+    pub(crate) fn leave_rows_out(&self, regression: &mut Regression) {
+        self.downdater.iter().for_each(|downdater| downdater.apply(regression));
+    }
+}

@@ -1,0 +1,160 @@
+//! From a gene's values to a standardised variable.
+
+use bma_core::Scale;
+
+use super::frame::{Frame, Transform};
+use super::term::{Term, Variable};
+use crate::expression::{Column, Picks};
+
+/// Some rows, and where the values at their end and their start are found in a gene's column.
+pub(super) struct Rows {
+    pub(super) rows: Picks,
+    pub(super) ends: Picks,
+    pub(super) starts: Picks,
+}
+
+impl Rows {
+    pub(super) fn new(frame: &Frame<'_>, rows: Picks) -> Self {
+        let Some(series) = &frame.series else {
+            return Self { ends: rows.clone(), starts: rows.clone(), rows };
+        };
+        let ends = rows.iter().map(|row| series.intervals[row].to).collect();
+        Self { ends, starts: rows.iter().map(|row| series.intervals[row].from).collect(), rows }
+    }
+}
+
+/// What has to be measured on all rows before a variable can be made in any. For a target's own
+/// variables, none of it comes from a sample in which the target was knocked out.
+#[derive(Clone, Debug)]
+pub(super) struct Recipe {
+    pub(super) variable: Variable,
+    /// What a zero stands for under the logarithm.
+    floor: f64,
+    /// Under the residual transform, the mean at each time and the slope on the gene's own past.
+    time_means: Vec<f64>,
+    slope: f64,
+    pub(super) scale: Scale,
+}
+
+impl Recipe {
+    /// Measures a variable, and leaves it in `values`. `all` is every row.
+    pub(super) fn new(
+        frame: &Frame<'_>,
+        variable: Variable,
+        (column, all): (&Column, &Rows),
+        values: &mut [f64],
+    ) -> Self {
+        let left_out = variable.target().and_then(|gene| frame.left_out.get(&gene));
+        let (samples, rows) = left_out.map_or((&[][..], &[][..]), |it| (&it.samples, &it.rows));
+        let counts = |sample: usize| samples.binary_search(&sample).is_err();
+        let mut recipe = Self {
+            variable,
+            floor: 0.0,
+            time_means: Vec::new(),
+            slope: 0.0,
+            scale: Scale::default(),
+        };
+        if frame.transform == Transform::Log {
+            let positive =
+                column.entries().filter(|&(sample, value)| value > 0.0 && counts(sample));
+            recipe.floor = positive.fold(f64::MAX, |least, (_, value)| least.min(value)) / 2.0;
+        }
+        if let Some(series) = frame.series.as_ref().filter(|_| recipe.variable.gene().is_some())
+            && let Some(times) = &series.times
+        {
+            let mut by_sample = vec![0.0; frame.expression.sample_count()];
+            recipe.read(frame, column, &Picks::Run(0..by_sample.len()), &mut by_sample);
+            (recipe.time_means, recipe.slope) = times.trend(&series.intervals, &by_sample, counts);
+        }
+        recipe.fill_unscaled(frame, column, all, values);
+        let measure = |values: &[f64], weights: Option<&[f64]>| {
+            weights.map_or_else(|| Scale::of(values), |weights| Scale::weighted(values, weights))
+        };
+        let kept = |all: &[f64]| -> Vec<f64> {
+            (0..all.len())
+                .filter(|row| rows.binary_search(row).is_err())
+                .map(|row| all[row])
+                .collect()
+        };
+        recipe.scale = match rows {
+            [] => measure(values, frame.weights()),
+            _ => measure(&kept(values), frame.weights().map(kept).as_deref()),
+        };
+        recipe.standardize(frame, &all.rows, values);
+        recipe
+    }
+
+    /// Writes the variable's values in some rows.
+    pub(super) fn fill(&self, frame: &Frame<'_>, column: &Column, rows: &Rows, values: &mut [f64]) {
+        self.fill_unscaled(frame, column, rows, values);
+        self.standardize(frame, &rows.rows, values);
+    }
+
+    fn read(&self, frame: &Frame<'_>, column: &Column, samples: &Picks, values: &mut [f64]) {
+        match frame.transform {
+            Transform::None => column.read(samples, values, |value| value),
+            Transform::SquareRoot => column.read(samples, values, f64::sqrt),
+            Transform::Log => column.read(samples, values, |value| value.max(self.floor).ln()),
+        }
+    }
+
+    fn fill_unscaled(&self, frame: &Frame<'_>, column: &Column, rows: &Rows, values: &mut [f64]) {
+        let series = frame.series.as_ref();
+        let read = |is_earlier: bool, values: &mut [f64]| {
+            self.read(frame, column, if is_earlier { &rows.starts } else { &rows.ends }, values);
+            let Some((series, times)) = series.and_then(|it| Some((it, it.times.as_ref()?))) else {
+                return;
+            };
+            for (value, row) in values.iter_mut().zip(rows.rows.iter()) {
+                let interval = series.intervals[row];
+                *value -=
+                    self.time_means[times.of(if is_earlier { interval.from } else { interval.to })];
+            }
+        };
+        let mut by_row = |value: &dyn Fn(usize) -> f64| {
+            values.iter_mut().zip(rows.rows.iter()).for_each(|(out, row)| *out = value(row));
+        };
+        match &self.variable {
+            Variable::Term(Term::OwnPast) => values.fill(0.0),
+            Variable::Term(Term::HiddenInput(on)) => by_row(&|row| on.contains(&row).into()),
+            &Variable::Covariate(index) => {
+                by_row(&|row| frame.expression.covariates()[index].values[frame.sample(row)]);
+            }
+            Variable::Term(Term::Now(_)) => read(false, values),
+            Variable::Term(Term::Earlier(_)) | Variable::Past(_) => read(true, values),
+            Variable::Response(_) => {
+                read(false, values);
+                if frame.weights().is_none() && self.time_means.is_empty() {
+                    return;
+                }
+                let mut starts = vec![0.0; values.len()];
+                read(true, &mut starts);
+                for ((end, start), row) in values.iter_mut().zip(starts).zip(rows.rows.iter()) {
+                    *end = match frame.weights() {
+                        Some(weights) => start + (*end - start) / weights[row],
+                        None => *end - self.slope * start,
+                    };
+                }
+            }
+        }
+    }
+
+    fn standardize(&self, frame: &Frame<'_>, rows: &Picks, values: &mut [f64]) {
+        values.iter_mut().for_each(|value| *value = self.scale.apply(*value));
+        if let Some(weights) = frame.weights() {
+            values
+                .iter_mut()
+                .zip(rows.iter())
+                .for_each(|(value, row)| *value *= weights[row].sqrt());
+        }
+        if let Some(left_out @ [_, ..]) =
+            self.variable.target().map(|gene| frame.rows_left_out(gene))
+        {
+            let gone = values
+                .iter_mut()
+                .zip(rows.iter())
+                .filter(|(_, row)| left_out.binary_search(row).is_ok());
+            gone.for_each(|(value, _)| *value = 0.0);
+        }
+    }
+}

@@ -1,0 +1,170 @@
+//! What is known of the samples.
+
+use super::{DataError, ExpressionView, check_index, check_unique, owned};
+use crate::names::{Numbering, first_repeat, index_of};
+
+const MAX_CATEGORIES: usize = 500;
+
+/// Where a sample stands in a time series. No two samples share a time point.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct TimePoint {
+    /// The series, numbered from 0.
+    pub series: usize,
+    /// The time, in any unit.
+    pub time: f64,
+}
+
+impl TimePoint {
+    pub(crate) fn first_repeat(points: &[Self]) -> Option<(usize, usize)> {
+        // Adding zero turns −0 into 0.
+        first_repeat(points.iter().map(|point| (point.series, (point.time + 0.0).to_bits())))
+    }
+}
+
+/// A known influence on expression, such as a batch or a treatment, with one value per sample.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Covariate {
+    /// Its name.
+    pub name: String,
+    /// Its value in each sample.
+    pub values: Vec<f64>,
+}
+
+/// A gene knocked out or down in a sample.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Knockout {
+    /// The gene's index.
+    pub gene: usize,
+    /// The sample's index.
+    pub sample: usize,
+}
+
+impl ExpressionView<'_> {
+    /// Names the samples. Replicates may share a name.
+    pub fn with_sample_names(
+        mut self,
+        names: impl IntoIterator<Item = impl Into<String>>,
+    ) -> Result<Self, DataError> {
+        let names = owned(names);
+        DataError::check_length("sample names", self.sample_count, names.len())?;
+        self.sample_names = Some(names);
+        Ok(self)
+    }
+
+    /// Makes the data a time series, from each sample's time point. The samples may be in any
+    /// order. The series are renumbered 0, 1, 2, … in the order of their numbers.
+    pub fn with_time_points(mut self, mut points: Vec<TimePoint>) -> Result<Self, DataError> {
+        DataError::check_length("time points", self.sample_count, points.len())?;
+        check_finite("time", points.iter().map(|point| point.time).enumerate())?;
+        if let Some((first, second)) = TimePoint::first_repeat(&points) {
+            return Err(DataError::RepeatedTime { first, second, time: points[first].time });
+        }
+        let mut series: Vec<_> = points.iter().map(|point| point.series).collect();
+        series.sort_unstable();
+        series.dedup();
+        for point in &mut points {
+            point.series = series.partition_point(|&other| other < point.series);
+        }
+        self.time_points = Some(points);
+        Ok(self)
+    }
+
+    /// Adds a numeric covariate, such as a dose.
+    pub fn with_covariate(
+        mut self,
+        name: impl Into<String>,
+        values: Vec<f64>,
+    ) -> Result<Self, DataError> {
+        let name = name.into();
+        let what = format_args!("values of covariate {name:?}");
+        DataError::check_length(what, self.sample_count, values.len())?;
+        check_finite(&name, values.iter().copied().enumerate())?;
+        self.covariates.push(Covariate { name, values });
+        check_unique("covariate", self.covariates.iter().map(|covariate| &covariate.name))?;
+        Ok(self)
+    }
+
+    /// Adds a covariate such as a batch, as a 0/1 covariate `name=category` for each category but
+    /// the alphabetically first.
+    pub fn with_categorical_covariate(
+        mut self,
+        name: &str,
+        categories: impl IntoIterator<Item = impl AsRef<str>>,
+    ) -> Result<Self, DataError> {
+        let mut numbering = Numbering::default();
+        let codes: Vec<_> =
+            categories.into_iter().map(|c| numbering.get_or_add(c.as_ref())).collect();
+        let what = format_args!("values of covariate {name:?}");
+        DataError::check_length(what, self.sample_count, codes.len())?;
+        let mut levels: Vec<_> = numbering.into_names().into_iter().zip(0..).collect();
+        if levels.len() > MAX_CATEGORIES {
+            let (name, count) = (name.to_owned(), levels.len());
+            return Err(DataError::TooManyCategories { name, count, limit: MAX_CATEGORIES });
+        }
+        levels.sort_unstable();
+        for (category, level) in levels.into_iter().skip(1) {
+            let indicator = codes.iter().map(|&code| f64::from(code == level)).collect();
+            self = self.with_covariate(format!("{name}={category}"), indicator)?;
+        }
+        Ok(self)
+    }
+
+    /// Adds knock-outs or knock-downs, each a gene's name and a sample's index.
+    pub fn with_knockouts(
+        mut self,
+        knockouts: impl IntoIterator<Item = (impl AsRef<str>, usize)>,
+    ) -> Result<Self, DataError> {
+        let index = index_of(&self.genes);
+        for (name, sample) in knockouts {
+            let unknown = || DataError::UnknownGene { name: name.as_ref().into() };
+            check_index("sample", sample, self.sample_count)?;
+            self.knockouts
+                .push(Knockout { gene: *index.get(name.as_ref()).ok_or_else(unknown)?, sample });
+        }
+        self.renumber_knockouts(Some, Some);
+        Ok(self)
+    }
+
+    /// Keeps the knock-outs whose gene and sample both have a new number, in order and each once.
+    pub(super) fn renumber_knockouts(
+        &mut self,
+        genes: impl Fn(usize) -> Option<usize>,
+        samples: impl Fn(usize) -> Option<usize>,
+    ) {
+        let new = |old: &Knockout| {
+            Some(Knockout { gene: genes(old.gene)?, sample: samples(old.sample)? })
+        };
+        self.knockouts = self.knockouts.iter().filter_map(new).collect();
+        self.knockouts.sort_unstable();
+        self.knockouts.dedup();
+    }
+
+    /// The samples' names, if they have any.
+    pub fn sample_names(&self) -> Option<&[String]> {
+        self.sample_names.as_deref()
+    }
+
+    /// Each sample's time point, if the data are a time series.
+    pub fn time_points(&self) -> Option<&[TimePoint]> {
+        self.time_points.as_deref()
+    }
+
+    /// The known covariates.
+    pub fn covariates(&self) -> &[Covariate] {
+        &self.covariates
+    }
+
+    /// The known knock-outs and knock-downs.
+    pub fn knockouts(&self) -> &[Knockout] {
+        &self.knockouts
+    }
+}
+
+fn check_finite(
+    name: &str,
+    mut entries: impl Iterator<Item = (usize, f64)>,
+) -> Result<(), DataError> {
+    entries.find(|(_, value)| !value.is_finite()).map_or(Ok(()), |(sample, value)| {
+        Err(DataError::NotFinite { name: name.to_owned(), sample, value })
+    })
+}

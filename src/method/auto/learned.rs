@@ -1,0 +1,126 @@
+//! What the default method chose, and the part of it that a later run can take over.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::io::{self, BufRead, Write};
+
+use bma_core::OutOfRange;
+use bma_core::internal::require_within;
+use serde::{Deserialize, Serialize};
+
+use crate::expression::DataError;
+use crate::priors::Priors;
+
+/// The format `bma-learned/1`. The names and the order of its fields are fixed.
+#[derive(Serialize, Deserialize)]
+#[serde(rename = "Learned")]
+struct Stored {
+    format: Format,
+    effective_samples: f64,
+    priors: BTreeMap<String, f64>,
+}
+
+#[derive(Serialize, Deserialize)]
+enum Format {
+    #[serde(rename = "bma-learned/1")]
+    First,
+}
+
+impl From<Learned> for Stored {
+    fn from(Learned { effective_samples, priors }: Learned) -> Self {
+        Self { format: Format::First, effective_samples, priors }
+    }
+}
+
+impl TryFrom<Stored> for Learned {
+    type Error = OutOfRange;
+
+    fn try_from(Stored { effective_samples, priors, .. }: Stored) -> Result<Self, OutOfRange> {
+        require_within("the learned sample size", effective_samples, 4.0..=1e12, "from 4 to 1e12")?;
+        for &prior in priors.values() {
+            require_within("a learned prior", prior, 0.0..=1.0, "from 0 to 1")?;
+        }
+        Ok(Self { effective_samples, priors })
+    }
+}
+
+/// The numbers that [`Auto`](super::Auto) learns from all targets together.
+///
+/// With the same data and settings, [`Auto::learned`](super::Auto::learned) repeats the run that
+/// learned them, for any of its targets. For other data, use [`Self::priors`].
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(into = "Stored", try_from = "Stored")]
+pub struct Learned {
+    pub(super) effective_samples: f64,
+    pub(super) priors: BTreeMap<String, f64>,
+}
+
+impl Learned {
+    /// The number of samples that a typical target's data count for.
+    pub fn effective_samples(&self) -> f64 {
+        self.effective_samples
+    }
+
+    /// The prior probability of each regulator's edges.
+    pub fn priors(&self) -> Result<Priors, DataError> {
+        Priors::from_regulators(self.priors.iter().map(|(name, &prior)| (name, prior)))
+    }
+
+    /// Writes JSON.
+    pub fn write(&self, mut output: impl Write) -> io::Result<()> {
+        serde_json::to_writer_pretty(&mut output, self)?;
+        writeln!(output)
+    }
+
+    /// Reads what [`Self::write`] wrote.
+    pub fn from_reader(input: impl BufRead) -> io::Result<Self> {
+        Ok(serde_json::from_reader(input)?)
+    }
+}
+
+/// What [`Auto`](super::Auto) measured and chose. It prints as one line.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Choices {
+    /// The mean squared correlation between genes that a sparse network leaves unexplained.
+    pub misfit: f64,
+    /// How strongly hidden factors were shrunk, from 0 to 1.
+    pub hidden_factors: f64,
+    /// The ridge on the unit diagonal.
+    pub ridge: f64,
+    /// How strongly regulators were blended with their closest followers, from 0 to 1.
+    pub activity: f64,
+    /// The share of each edge's probability that comes from its reverse.
+    pub reverse_share: f64,
+    /// The number of steps offered as hidden inputs.
+    pub hidden_inputs: usize,
+    /// The rounds spent on learning.
+    pub rounds: usize,
+    /// The sampler's steps per target, unless a target had few enough models to enumerate.
+    pub steps: u64,
+    /// The effective sample size and the regulators' priors.
+    pub learned: Learned,
+}
+
+impl fmt::Display for Choices {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "misfit {:.4}, effective sample size {:.0}",
+            self.misfit, self.learned.effective_samples
+        )?;
+        let strengths = [
+            ("hidden factors", self.hidden_factors),
+            ("ridge", self.ridge),
+            ("activity", self.activity),
+            ("shared directions", self.reverse_share),
+        ];
+        for (name, strength) in strengths.into_iter().filter(|(_, strength)| *strength > 0.0) {
+            write!(f, ", {name} {strength:.2}")?;
+        }
+        if self.hidden_inputs > 0 {
+            write!(f, ", {} hidden inputs", self.hidden_inputs)?;
+        }
+        write!(f, ", learning rounds {}", self.rounds)
+    }
+}

@@ -1,0 +1,185 @@
+//! The default method: the sampler, on a regression shaped to the data.
+
+mod factors;
+mod learned;
+mod misfit;
+mod shape;
+mod tuned;
+
+use bma_core::internal::{deserialize_checked, require_within};
+use bma_search::{CoefficientPrior, Search};
+use serde::{Deserialize, Deserializer, Serialize};
+
+use crate::design::{Frame, InferError, Term};
+pub use learned::{Choices, Learned};
+pub(crate) use tuned::Tuned;
+
+/// A part of [`Auto`] that can be switched off.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Part {
+    /// The square root of data with no negative value, which evens out their noise.
+    SquareRoot,
+    /// Steps in a time series, which stand for perturbations that nobody measured.
+    HiddenInputs,
+    /// Scaling the change over each interval of a time series by the interval's length.
+    UnevenSteps,
+    /// Learning each regulator's prior from how often the other targets choose it.
+    Hubs,
+    /// An effective sample size below the true one, as real data fit no linear model.
+    Tempering,
+    /// Less weight for a target whose variance comes from a few samples.
+    HeavyTails,
+    /// Shrinking the factors that many genes share, as far as the misfit shows them to be hidden.
+    HiddenFactors,
+    /// A ridge, by which correlated regulators share the credit where the misfit is high.
+    Ridge,
+    /// Blending a regulator with the genes that follow it most closely, where the misfit is high.
+    Activity,
+    /// Sharing probability between an edge and its reverse, in small, ill-fitting steady-state data.
+    SharedDirections,
+}
+
+impl Part {
+    /// Every part.
+    pub const ALL: [Self; 10] = [
+        Self::SquareRoot,
+        Self::HiddenInputs,
+        Self::UnevenSteps,
+        Self::Hubs,
+        Self::Tempering,
+        Self::HeavyTails,
+        Self::HiddenFactors,
+        Self::Ridge,
+        Self::Activity,
+        Self::SharedDirections,
+    ];
+
+    /// Its name on the command line.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::SquareRoot => "square-root",
+            Self::HiddenInputs => "hidden-inputs",
+            Self::UnevenSteps => "uneven-steps",
+            Self::Hubs => "hubs",
+            Self::Tempering => "tempering",
+            Self::HeavyTails => "heavy-tails",
+            Self::HiddenFactors => "hidden-factors",
+            Self::Ridge => "ridge",
+            Self::Activity => "activity",
+            Self::SharedDirections => "shared-directions",
+        }
+    }
+}
+
+/// The default method. It samples each target's regulators, or enumerates them when they are few,
+/// with a prior of two regulators per target.
+///
+/// It first measures the *misfit*: the correlation between genes that a sparse linear network leaves
+/// unexplained. That one number sets how much the data are trusted and how far shared factors are
+/// taken to be hidden causes. Each [`Part`] can be switched off, and the run's
+/// [`Report`](crate::infer::Report) says what was chosen.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct Auto {
+    without: Vec<Part>,
+    steps: Option<u64>,
+    g: Option<CoefficientPrior>,
+    effective_samples: Option<f64>,
+    learned: Option<Learned>,
+}
+
+deserialize_checked!(
+    Auto {
+        #[serde(deserialize_with = "in_order")]
+        without: Vec<Part>,
+        steps: Option<u64>,
+        g: Option<CoefficientPrior>,
+        effective_samples: Option<f64>,
+        learned: Option<Learned>,
+    },
+    Auto::check
+);
+
+fn in_order<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<Part>, D::Error> {
+    Ok(Vec::deserialize(from)?.into_iter().fold(Auto::new(), Auto::without).without)
+}
+
+impl Auto {
+    /// Every part on, and every number chosen from the data.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Switches a part off.
+    #[must_use]
+    pub fn without(mut self, part: Part) -> Self {
+        if let Err(at) = self.without.binary_search(&part) {
+            self.without.insert(at, part);
+        }
+        self
+    }
+
+    /// Sets the sampler's steps per target, at least 16. By default there are 1,000, and up to
+    /// 10,000 for small networks. Four times as many halve the sampling error.
+    #[must_use]
+    pub fn steps(self, steps: u64) -> Self {
+        Self { steps: Some(steps), ..self }
+    }
+
+    /// Sets the prior on coefficients. By default g is the root of the effective sample size.
+    #[must_use]
+    pub fn coefficient_prior(self, prior: CoefficientPrior) -> Self {
+        Self { g: Some(prior), ..self }
+    }
+
+    /// Fixes the effective sample size of a typical target, at least 4.
+    #[must_use]
+    pub fn effective_samples(self, samples: f64) -> Self {
+        Self { effective_samples: Some(samples), ..self }
+    }
+
+    /// Takes the regulators' priors and the effective sample size from an earlier run, in place of
+    /// learning them. Priors per regulator and a sample size that are set outright still hold.
+    #[must_use]
+    pub fn learned(self, learned: Learned) -> Self {
+        Self { learned: Some(learned), ..self }
+    }
+
+    fn has(&self, part: Part) -> bool {
+        !self.without.contains(&part)
+    }
+
+    pub(super) fn check(&self) -> Result<(), InferError> {
+        require_within(
+            "the number of steps",
+            self.steps.map(|steps| steps as f64),
+            16.0..=1e9,
+            "from 16 to 1e9",
+        )?;
+        require_within(
+            "the effective sample size",
+            self.effective_samples,
+            4.0..=1e12,
+            "from 4 to 1e12",
+        )?;
+        Ok(Search::new().coefficient_prior(self.g.unwrap_or_default()).check()?)
+    }
+
+    /// The rows on which each step is 1: from a series' start to every second time, at most ten a
+    /// series and a thousand in all. A series of under eight intervals cannot tell a step from a
+    /// regulator.
+    fn hidden_inputs(&self, frame: &Frame<'_>) -> Vec<Term> {
+        let spans = frame.series.iter().flat_map(|series| &series.spans);
+        let long: Vec<_> = spans.filter(|span| span.len() >= 8).collect();
+        let each = (1000 / long.len().max(1)).min(10);
+        if each == 0 || !self.has(Part::HiddenInputs) {
+            return Vec::new();
+        }
+        let steps = long.into_iter().flat_map(|span| {
+            let lasts = span.clone().rev().step_by(span.len().div_ceil(each).max(2));
+            lasts.map(|last| Term::HiddenInput(span.start..last + 1))
+        });
+        steps.collect()
+    }
+}

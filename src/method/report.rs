@@ -1,0 +1,133 @@
+//! What a run chose, left out or cut short.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use super::Choices;
+use crate::design::Transform;
+use crate::names::examples;
+
+/// What a run chose, left out or cut short. It prints as a few lines.
+#[derive(Clone, Debug, PartialEq, serde::Serialize)]
+#[non_exhaustive]
+pub struct Report {
+    /// The method's name.
+    pub method: &'static str,
+    /// The samples, or the pairs of successive time points, less one per covariate.
+    pub observations: usize,
+    /// The number of candidate regulators.
+    pub regulators: usize,
+    /// The number of targets.
+    pub targets: usize,
+    /// What was done to the values.
+    pub transform: Transform,
+    /// The genes that were left out because they do not vary, or not beyond the covariates.
+    pub constant_genes: Vec<String>,
+    /// The targets that got no regulators because too few samples, or no variation, are left
+    /// without those in which they were knocked out.
+    pub knocked_out: Vec<String>,
+    /// The listed regulators that the data lack.
+    pub unmatched_regulators: Vec<String>,
+    /// The listed targets that the data lack.
+    pub unmatched_targets: Vec<String>,
+    /// The genes of the priors that the data lack.
+    pub unmatched_priors: Vec<String>,
+    /// The targets whose window the cap on models narrowed.
+    pub narrowed: Vec<String>,
+    /// The targets whose search the time limit ended.
+    pub timed_out: Vec<String>,
+    /// The filter's highest estimated false-skip rate over the targets, if it was used.
+    pub false_skip_rate: Option<f64>,
+    /// The median over the targets of g, if the method has one.
+    pub median_g: Option<f64>,
+    /// What [`Auto`](crate::infer::Auto) chose.
+    pub choices: Option<Choices>,
+    /// The number of targets that were read back from a checkpoint.
+    pub resumed_targets: usize,
+    /// The logs in the checkpoint's folder beside which this run had to start again.
+    pub old_logs: Vec<OldLog>,
+}
+
+/// A checkpoint's log that cannot be resumed, and is left as it is. It prints as one line.
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
+#[non_exhaustive]
+pub struct OldLog {
+    /// The log.
+    pub path: PathBuf,
+    /// Why not.
+    pub reason: String,
+}
+
+impl fmt::Display for OldLog {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (path, reason) = (self.path.display(), &self.reason);
+        write!(
+            f,
+            "cannot resume {path}, as {reason}; it is kept, and the run starts again beside it"
+        )
+    }
+}
+
+impl Report {
+    pub(crate) fn new(method: &'static str, transform: Transform) -> Self {
+        Self {
+            method,
+            observations: 0,
+            regulators: 0,
+            targets: 0,
+            transform,
+            constant_genes: Vec::new(),
+            knocked_out: Vec::new(),
+            unmatched_regulators: Vec::new(),
+            unmatched_targets: Vec::new(),
+            unmatched_priors: Vec::new(),
+            narrowed: Vec::new(),
+            timed_out: Vec::new(),
+            false_skip_rate: None,
+            median_g: None,
+            choices: None,
+            resumed_targets: 0,
+            old_logs: Vec::new(),
+        }
+    }
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { method, observations, regulators, targets, .. } = self;
+        write!(
+            f,
+            "{method}: {regulators} regulators × {targets} targets, {observations} observations"
+        )?;
+        match self.transform {
+            Transform::None => {}
+            Transform::SquareRoot => write!(f, ", on square roots")?,
+            Transform::Log => write!(f, ", on logarithms")?,
+        }
+        self.median_g.iter().try_for_each(|g| write!(f, ", median g {g:.1}"))?;
+        self.choices.iter().try_for_each(|choices| write!(f, "\n{choices}"))?;
+        let lists = [
+            ("constant genes, left out", &self.constant_genes),
+            ("targets with too little left to explain beside their knock-outs", &self.knocked_out),
+            ("regulators not in the data", &self.unmatched_regulators),
+            ("targets not in the data", &self.unmatched_targets),
+            ("genes of the priors not in the data", &self.unmatched_priors),
+            ("targets whose window the cap on models narrowed", &self.narrowed),
+            ("targets stopped by the time limit", &self.timed_out),
+        ];
+        for (what, names) in lists.into_iter().filter(|(_, names)| !names.is_empty()) {
+            write!(f, "\n{what}: {} ({})", names.len(), examples(names).join(", "))?;
+        }
+        if let Some(rate) = self.false_skip_rate {
+            write!(
+                f,
+                "\nthe filter skipped an estimated {:.3}% of models, at worst",
+                100.0 * rate
+            )?;
+        }
+        if self.resumed_targets > 0 {
+            write!(f, "\nresumed {} targets from the checkpoint", self.resumed_targets)?;
+        }
+        self.old_logs.iter().try_for_each(|log| write!(f, "\n{log}"))
+    }
+}

@@ -1,0 +1,250 @@
+//! What a method has to provide.
+
+use std::fmt::Debug;
+
+use bma_core::Control;
+use bma_search::{Diagnostics, Posterior};
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::Choices;
+use crate::design::{
+    Design, FEWEST_SAMPLES, Frame, InferError, Layout, Regression, Term, Transform, Variables,
+};
+use crate::network::Link;
+use crate::priors::{Baseline, MatchedPriors};
+
+/// The prior probability of an edge in the fastBMA paper: 2.76 regulators among 6,000 yeast genes.
+pub(super) const PAPER_PRIOR: f64 = 2.76 / 6000.0;
+
+/// A method, prepared for one data set. The functions without `self` are called first, in this
+/// order. A method that does not learn needs only those without a default.
+pub(crate) trait Solver: Debug + Send + Sync {
+    type Settings: Serialize
+    where
+        Self: Sized;
+
+    fn profile(settings: &Self::Settings) -> Profile
+    where
+        Self: Sized;
+
+    /// The candidates of every regression. By default each regulator has one term, which in a time
+    /// series is its previous value.
+    fn terms(_: &Self::Settings, frame: &Frame<'_>, regulators: &[usize]) -> Vec<Term>
+    where
+        Self: Sized,
+    {
+        one_term_each(frame, regulators)
+    }
+
+    /// The prior probability of an edge that the user gave none, given whether any prior counts.
+    fn default_prior(_regulators: usize, _has_priors: bool) -> f64
+    where
+        Self: Sized,
+    {
+        PAPER_PRIOR
+    }
+
+    /// What a job needs beyond the design, or why it is too large.
+    fn demand(_: &Self::Settings, _: &Layout<'_>, _: JobSize) -> Result<Demand, InferError>
+    where
+        Self: Sized,
+    {
+        Ok(Demand::default())
+    }
+
+    /// Measures what the method needs, reshapes the variables if it does, and multiplies them.
+    fn prepare<'a>(
+        settings: &Self::Settings,
+        job: Job<'_, 'a>,
+    ) -> Result<(Self, Design<'a>), InferError>
+    where
+        Self: Sized;
+
+    /// Averages over one target's models.
+    fn solve(
+        &self,
+        target: &Target<'_>,
+        round: &Round,
+        control: Control<'_>,
+    ) -> Result<Estimates, InferError>;
+
+    /// The same for targets whose candidates have the same cross-products.
+    fn solve_together(
+        &self,
+        targets: &[Target<'_>],
+        round: &Round,
+        control: Control<'_>,
+    ) -> Result<Vec<Estimates>, InferError> {
+        solve_each(self, targets, round, control)
+    }
+
+    /// The most rounds of learning before the last round.
+    fn learning_rounds(&self) -> usize {
+        0
+    }
+
+    /// The work of the last round, or of one that learns.
+    fn effort(&self, _last: bool) -> Effort {
+        Effort { cost: 1, needs_all_targets: false }
+    }
+
+    /// The first round, given the one that takes the priors and the data as they are.
+    fn first_round(&self, _: &Layout<'_>, plain: Round) -> Result<Round, InferError> {
+        Ok(plain)
+    }
+
+    /// The round after one in which `targets` gave each regulator these summed probabilities.
+    fn learn(&self, round: &Round, _sums: &[f64], _targets: usize) -> Round {
+        Round { index: round.index + 1, last: true, ..round.clone() }
+    }
+
+    /// A round's priors, before the user's priors for single edges.
+    fn baseline(&self, round: &Round) -> Baseline {
+        Baseline::new(&round.priors)
+    }
+
+    /// Changes the finished edges in the light of each other. It gets every edge of every target
+    /// if the last round [needs all targets](Effort).
+    fn revise(&self, _: &mut [Link]) {}
+
+    /// What was measured and learned.
+    fn choices(&self, _: &Layout<'_>, _last: &Round) -> Option<Choices> {
+        None
+    }
+}
+
+pub(crate) fn one_term_each(frame: &Frame<'_>, regulators: &[usize]) -> Vec<Term> {
+    regulators
+        .iter()
+        .copied()
+        .map(if frame.series.is_some() { Term::Earlier } else { Term::Now })
+        .collect()
+}
+
+/// Solves targets in parallel. Of several failures it gives the first, with its target's name.
+pub(crate) fn solve_each(
+    solver: &(impl Solver + ?Sized),
+    targets: &[Target<'_>],
+    round: &Round,
+    control: Control<'_>,
+) -> Result<Vec<Estimates>, InferError> {
+    let solve = |target: &Target<'_>| {
+        solver.solve(target, round, control).map_err(|error| error.at(target.name()))
+    };
+    targets.par_iter().with_max_len(1).map(solve).collect::<Vec<_>>().into_iter().collect()
+}
+
+/// Who a method is, and how it wants the data.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Profile {
+    pub(crate) name: &'static str,
+    /// Raise this with any change, here or in the modules above, that changes what a unit gives. A
+    /// checkpoint is resumed only by the revision that wrote it.
+    pub(crate) revision: u32,
+    /// Unless the user chooses one. `None` leaves the choice to the data.
+    pub(crate) transform: Option<Transform>,
+    /// Whether to scale each change in a time series to the usual step's length.
+    pub(crate) uneven_steps: bool,
+    /// The fewest rows of a time series.
+    pub(crate) fewest_intervals: usize,
+}
+
+impl Profile {
+    /// For a method that takes the values as they are given.
+    pub(crate) fn plain(name: &'static str, revision: u32) -> Self {
+        let transform = Some(Transform::None);
+        Self { name, revision, transform, uneven_steps: false, fewest_intervals: FEWEST_SAMPLES }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct JobSize {
+    pub(crate) targets: usize,
+    /// Per target, after any cut.
+    pub(crate) candidates: usize,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Demand {
+    /// Memory that preparing takes for a while.
+    pub(crate) bytes: usize,
+    /// Whether the candidates are changed apart from the responses.
+    pub(crate) separate_responses: bool,
+    /// Whether all but a few of a target's edges get probability 0.
+    pub(crate) few_edges: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Effort {
+    /// Of one target, relative to other rounds.
+    pub(crate) cost: u64,
+    /// Whether the round needs every gene as a target, whichever were asked for.
+    pub(crate) needs_all_targets: bool,
+}
+
+/// What a method prepares from.
+#[derive(Debug)]
+pub(crate) struct Job<'j, 'a> {
+    pub(crate) layout: &'j Layout<'a>,
+    pub(crate) variables: Variables<'a>,
+    pub(crate) priors: &'j MatchedPriors,
+    pub(crate) seed: u64,
+    /// The memory left for storing cross-products.
+    pub(crate) spare_bytes: usize,
+    pub(crate) control: Control<'j>,
+}
+
+impl<'a> Job<'_, 'a> {
+    /// The design of the variables as they are.
+    pub(crate) fn into_design(self) -> Result<Design<'a>, InferError> {
+        Design::new(self.variables, self.spare_bytes, self.control)
+    }
+}
+
+/// What one round's units need besides the [`Plan`](crate::infer::Plan). Send it to other machines with serde.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Round {
+    pub(crate) index: usize,
+    /// Whether it gives edges, not sums to learn from.
+    pub(crate) last: bool,
+    /// The prior probability of each regulator's edges.
+    pub(crate) priors: Vec<f64>,
+    pub(crate) effective_samples: f64,
+}
+
+/// One target's regression with its priors.
+#[derive(Debug)]
+pub(crate) struct Target<'p> {
+    pub(crate) layout: &'p Layout<'p>,
+    pub(crate) regression: Regression,
+    /// One per candidate.
+    pub(crate) log_odds: Vec<f64>,
+}
+
+impl Target<'_> {
+    pub(crate) fn name(&self) -> &str {
+        self.layout.frame.name(self.regression.target)
+    }
+}
+
+/// One target's result, with an entry per candidate.
+#[derive(Debug, Default)]
+pub(crate) struct Estimates {
+    pub(crate) probabilities: Vec<f64>,
+    pub(crate) log_odds: Vec<f64>,
+    /// In standardised units.
+    pub(crate) effects: Vec<f64>,
+    pub(crate) diagnostics: Diagnostics,
+}
+
+impl From<Posterior> for Estimates {
+    fn from(posterior: Posterior) -> Self {
+        Self {
+            probabilities: posterior.inclusion_probabilities().to_vec(),
+            log_odds: posterior.log_odds().to_vec(),
+            effects: posterior.means().to_vec(),
+            diagnostics: posterior.diagnostics().clone(),
+        }
+    }
+}

@@ -1,0 +1,53 @@
+//! The memory budget.
+
+use bma_core::CrossProducts;
+
+use super::Inference;
+use crate::design::{GROUP, InferError, Layout};
+use crate::method::{Demand, JobSize};
+use crate::network::Link;
+
+/// A job this small fits any machine, so the system need not be asked.
+const SURELY_FREE: usize = 64 << 20;
+
+fn machine_budget() -> usize {
+    let Ok(mut system) = sysinfo::System::new() else { return usize::MAX };
+    system.refresh_memory();
+    // A batch scheduler limits the process's own cgroup, and a container the root of all that it sees.
+    let own = sysinfo::get_current_pid().ok().and_then(|pid| {
+        let (this, nothing) =
+            (sysinfo::ProcessesToUpdate::Some(&[pid]), sysinfo::ProcessRefreshKind::nothing());
+        system.refresh_processes_specifics(this, false, nothing);
+        system.process(pid)?.cgroup_limits()
+    });
+    let cgroup = own.or_else(|| system.cgroup_limits()).map(|limits| limits.total_memory);
+    let known =
+        [Some(system.total_memory()), cgroup].into_iter().flatten().filter(|&bytes| bytes > 0);
+    known.min().map_or(usize::MAX, |bytes| usize::try_from(bytes / 4 * 3).unwrap_or(usize::MAX))
+}
+
+/// The bytes that are left for storing cross-products.
+pub(super) fn spare_bytes(
+    settings: &Inference,
+    layout: &Layout<'_>,
+    size: JobSize,
+    demand: Demand,
+) -> Result<usize, InferError> {
+    let (terms, threads) = (layout.terms.len(), rayon::current_num_threads());
+    // Probabilities that sum to a few leave few above a cut.
+    let likely = if demand.few_edges { 0 } else { (0.3 / settings.min_probability) as usize };
+    let needed = layout.frame.expression.bytes()
+        + layout.least_bytes(demand.separate_responses)
+        + size.targets * size.candidates.min(likely.max(16)) * size_of::<Link>()
+        + threads * (64 * GROUP + 256) * terms
+        + demand.bytes;
+    // A knocked-out target has cross-products of its own.
+    let copies = if layout.frame.expression.knockouts().is_empty() { 1 } else { 1 + threads };
+    let (budget, wanted) =
+        (settings.memory_budget, copies * terms * CrossProducts::row_bytes(terms));
+    let small = needed.saturating_add(wanted) <= SURELY_FREE;
+    let budget = budget.unwrap_or_else(|| if small { SURELY_FREE } else { machine_budget() });
+    let spare = budget.checked_sub(needed).ok_or(InferError::Memory { needed, budget })?;
+    // The allocator wastes some.
+    Ok(spare - spare / 16)
+}

@@ -1,0 +1,17 @@
+//! Running any method: settings, a plan, its rounds and their units.
+
+mod checkpoint;
+mod executor;
+mod fingerprint;
+mod gather;
+mod log_choice;
+mod memory;
+mod plan;
+mod rounds;
+mod settings;
+mod unit;
+
+pub use executor::{Deliver, Executor, Outcome, Threads};
+pub(crate) use log_choice::log_paths;
+pub use plan::Plan;
+pub use settings::Inference;

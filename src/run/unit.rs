@@ -1,0 +1,147 @@
+//! Running the regressions of one unit.
+
+use bma_core::Control;
+use rayon::prelude::*;
+
+use super::executor::Solved;
+use super::{Outcome, Plan};
+use crate::design::{InferError, Regression, check_cancelled};
+use crate::method::{Estimates, Round, Target, solve_each};
+use crate::network::Link;
+use crate::priors::Baseline;
+
+impl Plan<'_> {
+    /// Runs one unit of a round, its targets in parallel on the current rayon pool.
+    pub fn run_unit(
+        &self,
+        round: &Round,
+        unit: usize,
+        control: Control<'_>,
+    ) -> Result<Outcome, InferError> {
+        check_cancelled(control)?;
+        if round.priors.len() != self.layout.regulators.len() {
+            return Err(InferError::Executor("the round belongs to another plan".into()));
+        }
+        let mut outcome =
+            Outcome { round: round.index, unit, targets: Vec::new(), sums: Vec::new() };
+        if round.last {
+            outcome.targets = self.solve(round, unit, control, Self::edges)?;
+            outcome.targets.sort_unstable_by_key(|solved| solved.gene);
+        } else {
+            let mut sums = vec![0.0; round.priors.len()];
+            for chosen in self.solve(round, unit, control, Self::regulator_probabilities)? {
+                sums.iter_mut().zip(chosen).for_each(|(sum, probability)| *sum += probability);
+            }
+            outcome.sums = sums.into_iter().map(|sum| sum as f32).collect();
+        }
+        Ok(outcome)
+    }
+
+    /// What `summarize` makes of each target's estimates, in an order that the plan fixes.
+    fn solve<T: Send>(
+        &self,
+        round: &Round,
+        unit: usize,
+        control: Control<'_>,
+        summarize: impl Fn(&Self, &Target<'_>, Estimates) -> T + Sync,
+    ) -> Result<Vec<T>, InferError> {
+        let (control, baseline) = (control.silent(), self.solver.baseline(round));
+        let is_shared =
+            |it: &Regression| self.top_candidates.is_none() && self.design.is_shared_by(it.target);
+        let regressions = self.design.regressions(self.targets_in(unit, round.last));
+        let (shared, apart): (Vec<_>, Vec<_>) = regressions.into_iter().partition(is_shared);
+
+        let shared: Vec<_> = shared.into_par_iter().map(|it| self.target(it, &baseline)).collect();
+        let estimates = self.solver.solve_together(&shared, round, control)?;
+        let shared = shared
+            .par_iter()
+            .zip(estimates)
+            .map(|(target, found)| Ok(summarize(self, target, found)));
+        // These have cross-products of their own, so each is made only when its turn comes.
+        let apart = apart.into_par_iter().with_max_len(1).map(|regression| {
+            let target = [self.target(regression, &baseline)];
+            let found = match target[0].regression.varies() {
+                true => solve_each(&*self.solver, &target, round, control)?.swap_remove(0),
+                false => Estimates::default(),
+            };
+            Ok(summarize(self, &target[0], found))
+        });
+        shared.chain(apart).collect::<Vec<_>>().into_iter().collect()
+    }
+
+    fn target(&self, mut regression: Regression, baseline: &Baseline) -> Target<'_> {
+        self.design.leave_rows_out(&mut regression);
+        let priors = self.priors.log_odds(regression.target, baseline);
+        let mut log_odds = self.layout.by_term(&regression, &priors);
+        if let Some(count) = self.top_candidates {
+            let ranking = self.priors.ranking(regression.target);
+            let kept = self.layout.top_terms(&regression, &log_odds, &ranking, count);
+            log_odds = kept.iter().map(|&term| log_odds[term]).collect();
+            regression.keep(kept);
+        }
+        Target { layout: &self.layout, regression, log_odds }
+    }
+
+    /// Each other regulator's probability, summed over its terms.
+    fn regulator_probabilities(&self, target: &Target<'_>, found: Estimates) -> Vec<f64> {
+        let (layout, regression) = (&self.layout, &target.regression);
+        let mut sums = vec![0.0; layout.regulators.len()];
+        for (candidate, probability) in found.probabilities.into_iter().enumerate() {
+            if let Some(owner) = layout.owners[regression.term(candidate)]
+                && layout.regulators[owner] != regression.target
+            {
+                sums[owner] += probability;
+            }
+        }
+        sums
+    }
+
+    /// The edges worth keeping.
+    fn edges(&self, Target { regression, .. }: &Target<'_>, found: Estimates) -> Solved {
+        let (gene, own_past) = (regression.target, self.layout.own_past(regression.target));
+        let link = |(candidate, &probability): (usize, &f64)| {
+            let term = regression.term(candidate);
+            let regulator = match Some(term) == own_past {
+                true => self.self_edges.then_some(gene)?,
+                false => self.layout.terms[term].regulator()?,
+            };
+            (probability > 0.0).then_some(Link {
+                regulator: regulator as u32,
+                target: gene as u32,
+                probability,
+                log_odds: found.log_odds[candidate],
+                effect: found.effects[candidate] * regression.unit(term)?,
+            })
+        };
+        let mut edges: Vec<Link> =
+            found.probabilities.iter().enumerate().filter_map(link).collect();
+        edges.dedup_by(|next, first| {
+            (next.regulator == first.regulator).then(|| *first = either(*first, *next)).is_some()
+        });
+        // A method that revises the edges gets all of them.
+        let is_cut_later = self.solver.effort(true).needs_all_targets;
+        edges.retain(|edge| is_cut_later || edge.probability >= self.min_probability);
+        edges.shrink_to_fit();
+        Solved {
+            gene,
+            edges,
+            g: found.diagnostics.g,
+            narrowed: found.diagnostics.narrowed,
+            timed_out: found.diagnostics.timed_out,
+            false_skip_rate: found.diagnostics.false_skip_rate,
+            knocked_out: !regression.varies(),
+        }
+    }
+}
+
+/// The edge of a regulator with two terms: the chance that either is in the model, were they
+/// independent, and the sum of their effects.
+fn either(first: Link, second: Link) -> Link {
+    let log_odds = [first.log_odds, second.log_odds, first.log_odds + second.log_odds];
+    Link {
+        probability: (first.probability + second.probability * (1.0 - first.probability)).min(1.0),
+        log_odds: bma_core::internal::log_sum_exp(&log_odds).min(f64::MAX),
+        effect: first.effect + second.effect,
+        ..first
+    }
+}

@@ -1,0 +1,5 @@
+//! Tests that need the crate's private parts.
+
+mod downdating;
+mod streaming;
+mod toy_method;
