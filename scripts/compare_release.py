@@ -28,8 +28,7 @@ def compare(name: str, builds: list[str], options: list[object]) -> None:
     before, after = probabilities(old), probabilities(new)
     change = max(abs(before.get(edge, 0) - after.get(edge, 0)) for edge in before | after)
     times = f"{old.seconds:.3g} s | {new.seconds:.3g} s | {old.seconds / new.seconds:.2f}×"
-    memory = f"{old.peak_bytes / 1e6:.0f} MB | {new.peak_bytes / 1e6:.0f} MB"
-    print(f"| {name} | {change:.0e} | {times} | {memory} |", flush=True)
+    print(f"| {name} | {change:.0e} | {times} |", flush=True)
 
 
 def inputs(bma: str, shared: Path, scratch: Path) -> dict[str, list[object]]:
@@ -61,7 +60,7 @@ def main() -> None:
     if len(sys.argv) < 4:
         sys.exit(__doc__)
     builds, words = sys.argv[1:3], sys.argv[4:]
-    print("| work | largest change | old | new | speed | old memory | new memory |")
+    print("| work | largest change | old | new | speed |")
     with tempfile.TemporaryDirectory() as scratch:
         for name, options in inputs(builds[1], Path(sys.argv[3]), Path(scratch)).items():
             for method in ["auto", "fastbma", "bmalr"]:
