@@ -67,9 +67,14 @@ def main(bma: str, folder: Path) -> None:
         sys.exit("tsv: the genes' names have changed")
     require("csv", table(output("csv"), full, sep=","), expected)
     require("dream", table(output("dream"), full, header=False), expected)
-    require("beeline", table(output("beeline"), ["Gene1", "Gene2", "EdgeWeight"]), expected)
-    require("pyscenic", table(output("pyscenic"), ["TF", "target", "importance"]), expected)
+    for form, columns in [
+        ("beeline", ["Gene1", "Gene2", "EdgeWeight"]),
+        ("pyscenic", ["TF", "target", "importance"]),
+    ]:
+        scores = table(output(form), columns)
+        require(form, {edge: -np.expm1(-score) for edge, score in scores.items()}, expected)
     graph = nx.read_graphml(output("graphml"))
+    graph = nx.relabel_nodes(graph, nx.get_node_attributes(graph, "name"))
     require("graphml", nx.get_edge_attributes(graph, "probability"), expected)
     edges = json.loads(output("json").read_bytes())["edges"]
     require("json", {(e["regulator"], e["target"]): e["probability"] for e in edges}, expected)

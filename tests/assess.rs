@@ -68,7 +68,7 @@ proptest! {
         let pairs = judge_each_pair(&predicted, &known, regulators.as_deref(), directed);
         let (yes, no): (Vec<_>, Vec<_>) = pairs.iter().copied().partition(|pair| pair.1);
         let found = match assessor.run(&scores(&predicted), &reference(&known)) {
-            Err(AssessError::NoSharedGenes { .. }) => return Ok(()),
+            Err(AssessError::NoSharedGenes { .. } | AssessError::FewSharedGenes { .. }) => return Ok(()),
             result => {
                 prop_assert_eq!(result.is_err(), yes.is_empty() || no.is_empty());
                 let Ok(found) = result else { return Ok(()) };

@@ -37,6 +37,7 @@ fn code(path: &Path, depth: usize) -> Vec<(String, usize, String)> {
 
 /// Paths have to name their module, not a re-export at the root, so that this can follow them.
 fn is_allowed(line: &str, depth: usize, layer: usize) -> bool {
+    let line = line.replace("pub(in crate::io)", "");
     let is_below =
         |path: &str| LAYERS[..=layer].iter().any(|name| path.starts_with(&format!("{name}::")));
     line.split("crate::").skip(1).all(is_below) && !line.contains(&"super::".repeat(depth))

@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use bma::assess::{Assessment, Assessor};
-use bma::{Reference, Scores};
+use bma::io::TableReader;
 
 use crate::Result;
-use crate::input::read_names;
 use crate::output::Output;
+use crate::reading::Reading;
 use crate::settings::settings;
 
 #[derive(clap::Args)]
@@ -21,25 +21,44 @@ pub(crate) struct Judging {
     /// Judge the pairs of these genes, such as the measured ones [default: the reference's]
     #[arg(long, value_name = "FILE")]
     gene_list: Option<PathBuf>,
+    /// A table with each gene's ID and symbol, if the inputs name the genes differently
+    #[arg(long, value_name = "FILE")]
+    gene_names: Option<PathBuf>,
     /// Ignore the direction of edges
     #[arg(long)]
     undirected: bool,
     /// Where the confusion table cuts
     #[arg(long, value_name = "P", default_value_t = 0.5)]
     threshold: f64,
+    #[command(flatten)]
+    reading: Reading,
 }
 
 impl Judging {
     /// Reads the reference, and returns what judges an edge list against it.
     pub(crate) fn judge(&self) -> Result<impl Fn(&Path) -> Result<Assessment>> {
-        let reference = Reference::read(&self.gold)?;
+        let reading = &self.reading;
+        let regulators = reading.genes("regulators", self.regulators.as_deref())?;
+        let genes = reading.genes("gene-list", self.gene_list.as_deref())?;
+        let others = reading.genes("gene-names", self.gene_names.as_deref())?;
+        let lists = regulators.iter().chain(&genes).chain(&others);
         let assessor: Assessor = settings! {
-            regulators: read_names(self.regulators.as_deref())?,
-            genes: read_names(self.gene_list.as_deref())?,
+            regulators: regulators.as_ref().map(|list| &list.names),
+            genes: genes.as_ref().map(|list| &list.names),
+            aliases: Vec::from_iter(lists.flat_map(|list| &list.aliases)),
             directed: !self.undirected,
             threshold: self.threshold,
         }?;
-        Ok(move |edges: &Path| Ok(assessor.run(&Scores::read(edges)?, &reference)?))
+        let regulators = regulators.map(|list| list.names).unwrap_or_default();
+        let oriented = move |mut table: TableReader| {
+            table.regulators.clone_from(&regulators);
+            table
+        };
+        let (reference, _) = reading.with("gold", |table| oriented(table).reference(&self.gold))?;
+        Ok(move |edges: &Path| {
+            let (scores, _) = reading.with("", |table| oriented(table).scores(edges))?;
+            Ok(assessor.run(&scores, &reference)?)
+        })
     }
 }
 

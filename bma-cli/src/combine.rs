@@ -6,6 +6,7 @@ use bma::Scores;
 
 use crate::Result;
 use crate::output::Output;
+use crate::reading::Reading;
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -14,11 +15,13 @@ pub(crate) struct Arguments {
     edges: Vec<PathBuf>,
     #[command(flatten)]
     output: Output,
+    #[command(flatten)]
+    reading: Reading,
 }
 
 pub(crate) fn run(arguments: &Arguments) -> Result {
     let destination = arguments.output.open()?;
-    let lists: Vec<Scores> =
-        arguments.edges.iter().map(Scores::read).collect::<std::result::Result<_, _>>()?;
-    destination.write(|output| Scores::mean_rank(&lists).write(output))
+    let read = |path| arguments.reading.with("", |table| Ok(table.scores(path)?.0));
+    let lists: Vec<Scores> = arguments.edges.iter().map(read).collect::<Result<_>>()?;
+    destination.write_table(b'\t', |output| Scores::mean_rank(&lists).write(output))
 }

@@ -3,15 +3,16 @@
 use std::path::PathBuf;
 
 use bma::infer::{Executor, Plan, Threads};
-use bma::io::Format;
+use bma::io::{Format, GeneList};
 use bma::{Cut, Inference, Method, Network, Priors};
 use bytesize::ByteSize;
 use clap::ValueEnum;
 
 use crate::cluster::Cluster;
-use crate::input::{Input, read_names};
+use crate::input::{Expected, Input};
 use crate::method::MethodOptions;
 use crate::output::{Destination, Output, OutputPath};
+use crate::reading::Reading;
 use crate::settings::settings;
 use crate::{Result, watch};
 
@@ -26,10 +27,10 @@ enum TransformName {
 
 fn parse_size(text: &str) -> std::result::Result<usize, &'static str> {
     // A bare number is more likely megabytes or gigabytes than the bytes that it would mean.
-    let size = text
-        .parse::<ByteSize>()
-        .ok()
-        .filter(|size| size.0 > 0 && text.ends_with(char::is_alphabetic));
+    let (number, unit) = text.split_at(text.trim_end_matches(char::is_alphabetic).len());
+    let size = number.trim().parse::<f64>().ok().filter(|_| !unit.is_empty());
+    let size = size.and_then(|number| format!("{number}{unit}").parse::<ByteSize>().ok());
+    let size = size.filter(|size| size.0 > 0);
     size.and_then(|size| size.0.try_into().ok())
         .ok_or("give a size with its unit, such as 500MB or 4GB")
 }
@@ -82,6 +83,8 @@ pub(crate) struct Arguments {
     method: MethodOptions,
     #[command(flatten)]
     input: Input,
+    #[command(flatten)]
+    reading: Reading,
 }
 
 #[derive(clap::Args)]
@@ -173,21 +176,29 @@ impl Destinations {
             let network = writing.cut(network)?;
             watch::say(format_args!("{report}\n{} edges", network.edges().len()));
             let format = writing.format.unwrap_or_else(|| Format::from_path(&*writing.output.path));
-            self.network.write(|output| network.write(output, format))?;
+            let content = |output: &mut dyn std::io::Write| network.write(output, format);
+            match format {
+                Format::Dream | Format::Beeline | Format::Pyscenic => {
+                    self.network.write_table(b'\t', content)?
+                }
+                _ => self.network.write(content)?,
+            }
             self.report.into_iter().try_for_each(|file| file.write_json(&report))?;
             report.choices.map(|choices| choices.learned)
         };
         let Some(learned) = learned else { return Ok(()) };
         self.learned.into_iter().try_for_each(|file| file.write(|output| learned.write(output)))?;
         let priors = learned.priors()?;
-        self.priors.into_iter().try_for_each(|file| file.write(|output| priors.write(output)))
+        self.priors
+            .into_iter()
+            .try_for_each(|file| file.write_table(b'\t', |output| priors.write(output)))
     }
 }
 
 impl Arguments {
     fn inference(
         &self,
-        [regulators, targets]: [&Option<Vec<String>>; 2],
+        [regulators, targets]: [Option<&GeneList>; 2],
         priors: Option<Priors>,
     ) -> Result<Inference> {
         let (method, writing) = (self.method.method()?, &self.writing);
@@ -198,8 +209,8 @@ impl Arguments {
         }
         let mut inference: Inference = settings! {
             method: method,
-            regulators: regulators,
-            targets: targets,
+            regulators: regulators.map(|list| &list.names),
+            targets: targets.map(|list| &list.names),
             default_prior: self.default_prior,
             top_candidates: self.top_candidates,
             transform: self.transform,
@@ -223,15 +234,22 @@ impl Arguments {
 pub(crate) fn run(arguments: &Arguments, cluster: Option<&Cluster>) -> Result {
     let writes = cluster.is_none_or(Cluster::is_leader);
     let destinations = writes.then(|| Destinations::open(&arguments.writing)).transpose()?;
-    let regulators = read_names(arguments.regulators.as_deref())?;
-    let targets = read_names(arguments.targets.as_deref())?;
-    let priors = arguments.priors.as_ref().map(Priors::read).transpose()?;
-    let prior_genes = priors.as_ref().map(|priors| priors.genes().to_vec());
-    let inference = arguments.inference([&regulators, &targets], priors)?;
+    let reading = arguments.reading.within(arguments.memory);
+    let regulators = reading.genes("regulators", arguments.regulators.as_deref())?;
+    let targets = reading.genes("targets", arguments.targets.as_deref())?;
+    let (regulators, targets) = (regulators.as_ref(), targets.as_ref());
+    let read_priors = |path| {
+        reading.with("priors", |mut table| {
+            table.regulators = regulators.map(|list| list.names.clone()).unwrap_or_default();
+            Ok(table.priors(path)?.0)
+        })
+    };
+    let priors = arguments.priors.as_ref().map(read_priors).transpose()?;
+    let prior_genes = priors.as_ref().map(|priors| priors.genes().to_vec()).unwrap_or_default();
+    let inference = arguments.inference([regulators, targets], priors)?;
 
-    let names =
-        [&regulators, &targets, &prior_genes].map(|names| names.as_deref().unwrap_or_default());
-    let expression = arguments.input.read(names)?;
+    let expected = Expected { regulators, targets, priors: &prior_genes };
+    let expression = arguments.input.read(&reading, &expected, |_| Ok(()))?;
     let plan = watch::timed("prepared", |control| inference.plan(&expression, control))?;
     let lead = |executor: &mut dyn Executor| {
         destinations.map_or(Ok(()), |files| files.fill(&arguments.writing, &plan, executor))

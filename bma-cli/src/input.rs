@@ -1,13 +1,13 @@
 //! The options for reading expression data.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use bma::Expression;
-use bma::io::{ExpressionReader, GeneList, Missing, Orientation};
+use bma::io::{ExpressionReader, GeneList, Note, Orientation, Role, Schema};
 use clap::ValueEnum;
 
-use crate::settings::settings;
-use crate::{Result, watch};
+use crate::reading::{OnMissing, Reading};
+use crate::{Result, remedy, watch};
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Genes {
@@ -15,20 +15,12 @@ enum Genes {
     Columns,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum OnMissing {
-    Error,
-    DropSamples,
-    DropGenes,
-    Impute,
-}
-
 #[derive(clap::Args)]
 #[command(next_help_heading = "Reading")]
 pub(crate) struct Input {
-    /// A table (tab, comma, semicolon or space separated; gzip; xlsx), a 10x folder or an h5ad file
+    /// A table (tab, comma, semicolon or space separated; gzip; xlsx), GCT, 10x, h5ad or loom
     #[arg(help_heading = "Arguments")]
-    file: PathBuf,
+    pub(crate) file: PathBuf,
     /// Where the genes are, if the file holds no evidence
     #[arg(long, value_enum, ignore_case = true)]
     genes: Option<Genes>,
@@ -44,7 +36,34 @@ pub(crate) struct Input {
     /// A sample sheet: series, time or pseudotime, knock-outs and covariates
     #[arg(long, value_name = "FILE")]
     samples: Option<PathBuf>,
-    /// The layer of an h5ad file
+    /// The column of times, in the table, the sample sheet or the cells' annotations
+    #[arg(long, value_name = "COLUMN")]
+    time: Option<String>,
+    /// The columns that tell time series apart
+    #[arg(long, value_name = "COLUMNS", value_delimiter = ',')]
+    series: Vec<String>,
+    /// The column of pseudotime, or one for each lineage
+    #[arg(long, value_name = "COLUMNS", value_delimiter = ',')]
+    pseudotime: Vec<String>,
+    /// The column that names the genes that were knocked out or down
+    #[arg(long, value_name = "COLUMN")]
+    perturbed: Option<String>,
+    /// The columns to regress out, beyond batch, plate and lane
+    #[arg(long, value_name = "COLUMNS", value_delimiter = ',')]
+    covariates: Vec<String>,
+    /// The columns to pass over
+    #[arg(long, value_name = "COLUMNS", value_delimiter = ',')]
+    unused: Vec<String>,
+    /// A table with each gene's ID and symbol, or the input's own column of names
+    #[arg(long, value_name = "FILE|COLUMN")]
+    gene_names: Option<PathBuf>,
+    /// Keep these samples, although they are nothing like the others
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    keep_samples: Vec<String>,
+    /// Leave these samples out
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    drop_samples: Vec<String>,
+    /// The layer of an h5ad or loom file
     #[arg(long, value_name = "NAME")]
     layer: Option<String>,
     /// The sheet of an xlsx workbook
@@ -61,49 +80,87 @@ pub(crate) struct Input {
     most_variable: Option<usize>,
 }
 
-pub(crate) fn read_names(path: Option<&Path>) -> Result<Option<Vec<String>>> {
-    Ok(path.map(GeneList::read).transpose()?.map(|list| list.names))
+/// The genes that the other inputs name, which are evidence of where the genes are.
+#[derive(Default)]
+pub(crate) struct Expected<'a> {
+    pub(crate) regulators: Option<&'a GeneList>,
+    pub(crate) targets: Option<&'a GeneList>,
+    pub(crate) priors: &'a [String],
 }
 
 impl Input {
-    /// Reads the data, taking the other inputs' names as evidence of where the genes are.
-    pub(crate) fn read(&self, [regulators, targets, priors]: [&[String]; 3]) -> Result<Expression> {
-        let orientation = self.genes.map(|genes| match genes {
-            Genes::Rows => Orientation::GenesInRows,
-            Genes::Columns => Orientation::GenesInColumns,
-        });
-        let missing = match self.missing {
-            OnMissing::Error => Missing::Error,
-            OnMissing::DropSamples => Missing::DropSamples,
-            OnMissing::DropGenes => Missing::DropGenes,
-            OnMissing::Impute => Missing::Impute,
+    fn reader(&self, reading: &Reading, expected: &Expected<'_>) -> Result<ExpressionReader> {
+        let mut table = reading.table("")?;
+        table.header = self.no_header.then_some(false).or(table.header);
+        table.sheet = self.sheet.clone().or(table.sheet);
+        table.orientation = match self.genes {
+            Some(Genes::Rows) => Some(Orientation::GenesInRows),
+            Some(Genes::Columns) => Some(Orientation::GenesInColumns),
+            None => table.orientation,
         };
-        let mut reader: ExpressionReader = settings! {
-            orientation: orientation,
-            no_header: self.no_header,
-            missing: missing,
-            merge_duplicates: self.merge_duplicates,
-            normalize: self.normalize,
-            layer: self.layer,
-            sheet: self.sheet,
-        }?;
-        if let Some(path) = &self.samples {
-            reader = reader.sample_sheet(path);
+        let (names_file, names_column) = match self.gene_names.as_deref() {
+            Some(path) if path.exists() || path.components().count() > 1 => (Some(path), None),
+            other => (None, other.map(|name| name.display().to_string())),
+        };
+        for (names, role) in [
+            (self.time.as_slice(), Role::Time),
+            (&self.series, Role::Series),
+            (&self.pseudotime, Role::Pseudotime),
+            (self.perturbed.as_slice(), Role::Perturbed),
+            (&self.covariates, Role::Covariate),
+            (&self.unused, Role::Unused),
+            (names_column.as_slice(), Role::GeneNames),
+        ] {
+            table.roles.extend(names.iter().map(|name| (name.clone(), role)));
         }
-        for (what, names) in
-            [("regulators", regulators), ("targets", targets), ("genes of the priors", priors)]
-        {
-            if !names.is_empty() {
-                reader = reader.expect_genes(what, names);
+        let gene_names = reading.genes("gene-names", names_file)?;
+        let mut reader = ExpressionReader::new()
+            .table(table)
+            .sheet_table(reading.table("samples")?)
+            .gene_names(gene_names.map(|list| list.aliases).unwrap_or_default())
+            .keep_samples(&self.keep_samples)
+            .drop_samples(&self.drop_samples)
+            .missing(self.missing.into())
+            .merge_duplicates(self.merge_duplicates)
+            .normalize(self.normalize);
+        reader = self.layer.iter().fold(reader, ExpressionReader::layer);
+        reader = self.samples.iter().fold(reader, ExpressionReader::sample_sheet);
+        for (what, list) in [("regulators", expected.regulators), ("targets", expected.targets)] {
+            if let Some(list) = list {
+                reader = reader.expect_genes(what, &list.names).aliases(list.aliases.clone());
             }
         }
-        let (mut expression, report) = reader.read(&self.file)?;
-        watch::say(report);
+        if !expected.priors.is_empty() {
+            reader = reader.expect_genes("genes of the priors", expected.priors);
+        }
+        Ok(reader)
+    }
+
+    /// Reads the data, after showing how.
+    pub(crate) fn read(
+        &self,
+        reading: &Reading,
+        expected: &Expected<'_>,
+        show: impl FnOnce(&Schema) -> Result,
+    ) -> Result<Expression> {
+        let explain = |error: bma::io::ReadError| {
+            let is_sheet = error.file.is_some() && error.file == self.samples;
+            remedy::for_table(&error, if is_sheet { "samples" } else { "" })
+        };
+        let reader = self.reader(reading, expected)?;
+        let file = reader.open(&self.file).map_err(explain)?;
+        show(file.schema())?;
+        let (mut expression, report) = file.read().map_err(explain)?;
+        watch::say(&report);
+        if report.notes.iter().any(|note| matches!(note, Note::Unused(_))) {
+            watch::say(remedy::FOR_UNUSED);
+        }
         if let Some(samples) = self.min_detected {
             expression = expression.keep_detected(samples)?;
         }
         if let Some(count) = self.most_variable {
-            let also: Vec<&str> = regulators.iter().chain(targets).map(String::as_str).collect();
+            let lists = expected.regulators.into_iter().chain(expected.targets);
+            let also: Vec<&str> = lists.flat_map(|list| &list.names).map(String::as_str).collect();
             expression = expression.keep_most_variable(count, &also)?;
         }
         Ok(expression)

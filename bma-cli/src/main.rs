@@ -5,9 +5,11 @@ mod cluster;
 mod combine;
 mod infer;
 mod input;
+mod inspect;
 mod method;
 mod output;
 mod plot;
+mod reading;
 mod reduce;
 mod regress;
 mod remedy;
@@ -45,6 +47,8 @@ struct Arguments {
 enum Command {
     /// Infer a network from expression data
     Infer(Box<infer::Arguments>),
+    /// Show how a file is read: its delimiter, its orientation and each column's role
+    Inspect(Box<inspect::Arguments>),
     /// Remove the edges that a more probable path explains
     Reduce(reduce::Arguments),
     /// Average the linear regressions of one column of a table on subsets of the others
@@ -69,6 +73,7 @@ fn run(arguments: Arguments, cluster: Option<&cluster::Cluster>) -> Result {
     watch::set_quiet(arguments.quiet || cluster.is_some_and(|cluster| !cluster.is_leader()));
     match arguments.command {
         Command::Infer(arguments) => infer::run(&arguments, cluster),
+        Command::Inspect(arguments) => inspect::run(&arguments),
         Command::Reduce(arguments) => reduce::run(&arguments),
         Command::Regress(arguments) => regress::run(&arguments),
         Command::Assess(arguments) => assess::run(&arguments),
@@ -84,11 +89,16 @@ fn main() -> ExitCode {
         Arguments::command().mut_subcommands(|command| command.allow_negative_numbers(true));
     let options = command.get_matches();
     let arguments = Arguments::from_arg_matches(&options).unwrap_or_else(|error| error.exit());
+    let mut options = &options;
+    while let Some((_, inner)) = options.subcommand() {
+        options = inner;
+    }
     let wanted = matches!(&arguments.command, Command::Infer(infer) if !infer.no_mpi);
     let (cluster, outcome) =
         match wanted.then(cluster::Cluster::join).transpose().map(Option::flatten) {
             Ok(cluster) => {
-                let outcome = output::protect_inputs(&options)
+                let outcome = output::protect_inputs(options)
+                    .and_then(|()| reading::check_settings(options))
                     .and_then(|()| run(arguments, cluster.as_ref()));
                 (cluster, outcome)
             }

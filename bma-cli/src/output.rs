@@ -58,12 +58,9 @@ impl Deref for OutputPath {
 
 /// Fails if a result would replace an input or another result. It finds the paths by their types,
 /// so that no command or option can be forgotten.
-pub(crate) fn protect_inputs(mut options: &ArgMatches) -> Result {
+pub(crate) fn protect_inputs(options: &ArgMatches) -> Result {
     fn all<'a, T: Clone + Send + Sync + 'static>(options: &'a ArgMatches, id: &str) -> Vec<&'a T> {
         options.try_get_many(id).ok().flatten().into_iter().flatten().collect()
-    }
-    while let Some((_, inner)) = options.subcommand() {
-        options = inner;
     }
     let writes_no_network = all::<bool>(options, "learn_only") == [&true];
     let ids = options.ids().map(Id::as_str).filter(|&id| !(id == "path" && writes_no_network));
@@ -82,6 +79,15 @@ impl Destination {
 
     pub(crate) fn write(self, content: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result {
         Ok(self.0.write_with(|output| content(&mut Interruptible(output)))?)
+    }
+
+    /// Writes a table with this separator, or with commas if the name ends in `.csv`.
+    pub(crate) fn write_table(
+        self,
+        delimiter: u8,
+        content: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> Result {
+        Ok(self.0.write_table(delimiter, |output| content(&mut Interruptible(output)))?)
     }
 
     pub(crate) fn write_json(self, value: &impl serde::Serialize) -> Result {

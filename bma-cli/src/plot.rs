@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
-use bma::Network;
 use bma::assess::Assessment;
 use bma::plot::{self, Plot};
 
 use crate::Result;
 use crate::assess::Judging;
 use crate::output::Output;
+use crate::reading::Reading;
 use crate::regress::Fitting;
 
 #[derive(clap::Subcommand)]
@@ -25,6 +25,8 @@ pub(crate) enum Arguments {
         top: usize,
         #[command(flatten)]
         picture: Picture,
+        #[command(flatten)]
+        reading: Reading,
     },
     /// Precision-recall and ROC curves, side by side
     Curves(Compared),
@@ -103,8 +105,8 @@ impl Compared {
 
 pub(crate) fn run(arguments: &Arguments) -> Result {
     match arguments {
-        Arguments::Network { edges, gene, top, picture } => picture.write(|| {
-            let network = Network::read(edges)?;
+        Arguments::Network { edges, gene, top, picture, reading } => picture.write(|| {
+            let network = reading.with("", |table| table.network(edges))?;
             Ok(match gene {
                 Some(gene) => plot::neighbourhood(&network, gene, *top)?,
                 None => plot::network(&network, *top)?,
@@ -115,7 +117,7 @@ pub(crate) fn run(arguments: &Arguments) -> Result {
         Arguments::Roc(compared) => compared.write(|all| plot::roc(all)),
         Arguments::Calibration(compared) => compared.write(|all| plot::calibration(all)),
         Arguments::Regression { top, picture, fitting } => {
-            picture.write(|| Ok(plot::regression(&fitting.fit()?, *top)?))
+            picture.write(|| Ok(plot::regression(&fitting.fit()?.0, *top)?))
         }
     }
 }

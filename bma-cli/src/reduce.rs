@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
-use bma::io::EdgeList;
 use bma::reduce::{ReduceError, Reducer, Rescale, Ties};
 
 use crate::output::Output;
+use crate::reading::Reading;
 use crate::settings::settings;
 use crate::{Result, watch};
 
@@ -36,11 +36,13 @@ pub(crate) struct Arguments {
     explain: bool,
     #[command(flatten)]
     output: Output,
+    #[command(flatten)]
+    reading: Reading,
 }
 
 pub(crate) fn run(arguments: &Arguments) -> Result {
     let destination = arguments.output.open()?;
-    let list = EdgeList::read(&arguments.edges)?;
+    let list = arguments.reading.with("", |table| table.edge_list(&arguments.edges))?;
     let ties = if arguments.ties || !list.is_weighted() { Ties::Remove } else { Ties::Keep };
     let reducer: Reducer = settings! {
         ties: arguments.tolerance.map_or(ties, Ties::Within),
@@ -57,7 +59,7 @@ pub(crate) fn run(arguments: &Arguments) -> Result {
     watch::say(&reduction);
     let kept = |edge: usize| reduction.verdicts()[edge].is_kept();
     let mark = |edge| if kept(edge) { "no" } else { "yes" };
-    destination.write(|output| {
+    destination.write_table(list.delimiter(), |output| {
         if arguments.explain {
             let explanations = reduction.explanations();
             list.write_marked(output, ["redundant", "path", "path_probability"], |edge| {

@@ -3,11 +3,12 @@
 use std::path::PathBuf;
 
 use bma::bma_search::{CoefficientPrior, Engine, Fit, ModelPrior, Regression, Sampler};
-use bma::io::{RegressionTable, write_estimates, write_predictions};
+use bma::io::{RegressionTable, write_estimates, write_named_predictions, write_predictions};
 use clap::ValueEnum;
 
 use crate::method::{WindowOptions, first_given, parse_g};
 use crate::output::Output;
+use crate::reading::{OnMissing, Reading};
 use crate::settings::settings;
 use crate::{Result, watch};
 
@@ -20,7 +21,7 @@ enum EngineName {
 
 #[derive(clap::Args)]
 pub(crate) struct Fitting {
-    /// A table with a header: every column of numbers but the response and the weights is a variable
+    /// A table with a header: its other columns are the variables, those of text as indicators
     file: PathBuf,
     /// The column to explain
     #[arg(long, value_name = "NAME")]
@@ -28,6 +29,9 @@ pub(crate) struct Fitting {
     /// The column of observation weights
     #[arg(long, value_name = "NAME")]
     weights: Option<String>,
+    /// What to do about missing values: drop-samples drops rows, and drop-genes columns
+    #[arg(long, value_enum, default_value = "error")]
+    missing: OnMissing,
     /// optimize, sqrt, n, p2, hyper-g[=A], bic or a number
     #[arg(long, default_value = "n", value_parser = parse_g)]
     g: CoefficientPrior,
@@ -66,6 +70,8 @@ pub(crate) struct Fitting {
     seed: u64,
     #[command(flatten)]
     window: WindowOptions,
+    #[command(flatten)]
+    reading: Reading,
 }
 
 impl Fitting {
@@ -99,7 +105,7 @@ impl Fitting {
         })
     }
 
-    pub(crate) fn fit(&self) -> Result<Fit> {
+    pub(crate) fn fit(&self) -> Result<(Fit, RegressionTable)> {
         if self.weights.as_ref() == Some(&self.response) {
             return Err("the weights cannot be the response".into());
         }
@@ -115,7 +121,14 @@ impl Fitting {
             model_prior: prior,
             max_size: self.max_size,
         }?;
-        let table = RegressionTable::read(&self.file, &self.response, self.weights.as_deref())?;
+        let table = self.reading.with("", |table| {
+            table.regression(
+                &self.file,
+                &self.response,
+                self.weights.as_deref(),
+                self.missing.into(),
+            )
+        })?;
         watch::say(format_args!(
             "{} observations × {} variables",
             table.response.len(),
@@ -124,22 +137,24 @@ impl Fitting {
         if !table.ignored.is_empty() {
             watch::say(format_args!("columns left out: {}", table.ignored.join(", ")));
         }
-        let find = |name: &String| {
-            table
-                .names
-                .iter()
-                .position(|other| other == name)
-                .ok_or(format!("--force: there is no variable {name}"))
-        };
-        let forced: Vec<usize> =
-            self.force.iter().map(find).collect::<std::result::Result<_, _>>()?;
-        let weights = table.weights.unwrap_or_else(|| vec![1.0; table.response.len()]);
-        let regression = regression.force(forced).names(table.names).weights(weights);
+        if table.dropped_rows > 0 {
+            watch::say(format_args!("rows left out for missing values: {}", table.dropped_rows));
+        }
+        let mut forced = Vec::new();
+        for name in &self.force {
+            let found = table.predictors_of(name);
+            if found.is_empty() {
+                return Err(format!("--force: there is no variable {name}").into());
+            }
+            forced.extend(found);
+        }
+        let weights = table.weights.clone().unwrap_or_else(|| vec![1.0; table.response.len()]);
+        let regression = regression.force(forced).names(table.names.clone()).weights(weights);
         let fit = watch::watched(|control| {
             regression.fit_with(table.predictors.as_ref(), &table.response, control)
         })?;
         watch::say(fit.summary());
-        Ok(fit)
+        Ok((fit, table))
     }
 }
 
@@ -173,14 +188,18 @@ pub(crate) fn run(arguments: &Arguments) -> Result {
     if !(arguments.level > 0.0 && arguments.level < 1.0) {
         return Err("--level must be between 0 and 1".into());
     }
-    let (destination, fit) = (arguments.output.open()?, arguments.fitting.fit()?);
+    let (destination, (fit, table)) = (arguments.output.open()?, arguments.fitting.fit()?);
     if let Some(path) = &arguments.predict {
-        let predictions = fit
-            .predict(RegressionTable::read_columns(path, fit.names())?.as_ref(), arguments.level)?;
-        return destination.write(|output| write_predictions(output, &predictions));
+        let reading = &arguments.fitting.reading;
+        let (rows, names) = reading.with("predict", |options| table.read_rows(path, &options))?;
+        let predictions = fit.predict(rows.as_ref(), arguments.level)?;
+        return destination.write_table(b'\t', |output| match &names {
+            Some(names) => write_named_predictions(output, names, &predictions),
+            None => write_predictions(output, &predictions),
+        });
     }
     match arguments.format {
-        Format::Tsv => destination.write(|output| write_estimates(output, &fit)),
+        Format::Tsv => destination.write_table(b'\t', |output| write_estimates(output, &fit)),
         Format::Text => destination.write(|output| writeln!(output, "{fit}")),
         Format::Json => destination.write_json(&fit),
     }

@@ -1,23 +1,48 @@
 //! The options that answer the library's errors, which know nothing of a command line.
 
+use bma::assess::AssessError;
 use bma::bma_gauss;
 use bma::infer::InferError;
 use bma::io::{Fault, ReadError};
 
 use crate::Failure;
 
+pub(crate) const FOR_UNUSED: &str = "to use a column, name it in --time, --series, --pseudotime, \
+    --perturbed or --covariates; --read gene=COLUMN makes it a gene";
+
 /// The error's message, with the options that would help.
 pub(crate) fn explained(error: &Failure) -> String {
-    let options = match (error.downcast_ref::<ReadError>(), error.downcast_ref()) {
-        (Some(error), _) => for_reading(&error.fault),
+    let options = match (error.downcast_ref(), error.downcast_ref()) {
+        (Some(AssessError::FewSharedGenes { .. }), _) => Some("--gene-names, --gene-list"),
         (_, Some(error)) => for_inference(error),
         _ => None,
     };
     options.map_or_else(|| error.to_string(), |options| format!("{error} ({options})"))
 }
 
+/// The same for the table that the option `input` names, or for the main one if that is empty.
+pub(crate) fn for_table(error: &ReadError, input: &str) -> Failure {
+    let read = if input.is_empty() { "--read ".into() } else { format!("--read {input}:") };
+    let options = match &*error.fault {
+        Fault::Unclear { .. } => Some(format!("{read}KEY=VALUE")),
+        Fault::OddSamples(odd) => {
+            let names = Vec::from_iter(odd.iter().map(|it| it.name.as_str())).join(",");
+            Some(format!("--drop-samples {names:?}, or --keep-samples"))
+        }
+        Fault::Columns { .. } => {
+            Some(format!("bma inspect shows the roles, and {read}ROLE=COLUMN sets one"))
+        }
+        fault => for_reading(fault).map(String::from),
+    };
+    options.map_or_else(|| error.to_string(), |options| format!("{error} ({options})")).into()
+}
+
 fn for_reading(fault: &Fault) -> Option<&'static str> {
     Some(match fault {
+        Fault::Memory { .. } | Fault::LongLine { limit: ..32_000_000 } => "--memory",
+        Fault::NeitherSide { .. } => "--gene-names",
+        Fault::MissingVariable { .. } => "--missing drop-rows, drop-columns or impute",
+        Fault::RepeatedTime { .. } | Fault::UnclearSeries => "--series",
         Fault::NoHeader => "--no-header",
         Fault::MissingValue { .. } => "--missing drop-samples, drop-genes or impute",
         Fault::MissingAnnotation { .. } => "--missing drop-samples",

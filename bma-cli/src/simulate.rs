@@ -52,6 +52,7 @@ pub(crate) fn run(arguments: &Arguments) -> Result {
         seed: arguments.seed,
     }?;
     let simulated = simulator.run()?;
-    gold.into_iter().try_for_each(|file| file.write(|output| simulated.reference.write(output)))?;
-    data.write(|output| simulated.expression.write(output))
+    gold.into_iter()
+        .try_for_each(|file| file.write_table(b'\t', |output| simulated.reference.write(output)))?;
+    data.write_table(b'\t', |output| simulated.expression.write(output))
 }

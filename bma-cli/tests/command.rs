@@ -138,7 +138,9 @@ fn mistakes_are_named_and_leave_no_file() {
         ("--layer counts", "leave out --layer"),
         ("--report ./out.tsv", "two results"),
         ("--method fastbma --g -1", "g must be"),
-        ("--memory 1kB", "the job needs at least"),
+        ("--memory 1kB", "(--memory"),
+        ("--read gold:score=3", "needs --gold"),
+        ("--time hour", "no column \"hour\""),
         ("--regulators absent.txt", "absent.txt"),
     ] {
         assert!(

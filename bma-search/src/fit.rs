@@ -88,6 +88,39 @@ impl Fit {
         self.mixture.positive(self.names.len()).into_iter().enumerate().map(estimate).collect()
     }
 
+    /// Each factor, with the probability that any of its indicators is in the model. Variables named
+    /// `factor=label` are a factor's indicators. It comes from the models that predictions use.
+    pub fn factors(&self) -> Vec<(&str, f64)> {
+        let factor_of = |variable: usize| {
+            self.names[variable]
+                .split_once('=')
+                .map(|(factor, _)| factor)
+                .filter(|it| !it.is_empty())
+        };
+        let mut factors: Vec<(&str, f64)> = Vec::new();
+        for factor in (0..self.names.len()).filter_map(factor_of) {
+            if factors.iter().all(|&(other, _)| other != factor) {
+                let is_own = |&variable: &usize| factor_of(variable) == Some(factor);
+                let models = self
+                    .mixture
+                    .components
+                    .iter()
+                    .filter(|model| model.variables.iter().any(is_own));
+                // The indicators' own probabilities come from all models, and bound it.
+                let own = (0..self.names.len())
+                    .filter(is_own)
+                    .map(|variable| self.posterior.inclusion[variable]);
+                let (least, most) =
+                    own.fold((0.0, 0.0), |(least, most), own| (own.max(least), most + own));
+                factors.push((
+                    factor,
+                    models.map(|model| model.weight).sum::<f64>().max(least).min(most).min(1.0),
+                ));
+            }
+        }
+        factors
+    }
+
     /// The posterior mean of the intercept.
     pub fn intercept(&self) -> f64 {
         let means = self.posterior.means().iter().zip(&self.scales).enumerate();
@@ -163,6 +196,9 @@ impl fmt::Display for Fit {
                 &estimate;
             let (mean, deviation) = (short(estimate.mean), short(estimate.standard_deviation));
             writeln!(f, "{name:width$}  {p:9.3}  {mean:>10}  {deviation:>10}  {sign:11.3}")?;
+        }
+        for (name, inclusion) in self.factors() {
+            writeln!(f, "{name:width$}  {inclusion:9.3}  (any label)")?;
         }
         writeln!(f, "{:width$}  {:9}  {:>10}\n", "intercept", "", short(self.intercept()))?;
         write!(f, "probability     R²  best models")?;

@@ -18,6 +18,7 @@
 
 mod calibration;
 mod confusion;
+mod naming;
 mod pairs;
 mod report;
 
@@ -27,6 +28,7 @@ pub use calibration::{Calibration, CalibrationBin};
 pub use confusion::{Confusion, Fisher};
 pub use pairs::{Judged, Scope};
 
+use crate::names::Found;
 use crate::network::{Prediction, Predictions, Reference, best_of_each_pair};
 use pairs::Pairs;
 
@@ -47,6 +49,22 @@ pub enum AssessError {
         examples: Vec<String>,
         /// A few of the reference's names.
         reference: Vec<String>,
+    },
+    /// Most genes of the reference are not in the network, nor most of the network's in the reference.
+    #[error(
+        "only {shared} of the reference's {reference} genes are among the network's {network} (not {}): \
+         give a table of identifiers if they are named differently, or else the list of measured genes",
+        examples.join(", ")
+    )]
+    FewSharedGenes {
+        /// The number of genes in both.
+        shared: usize,
+        /// The number in the network.
+        network: usize,
+        /// The number in the reference.
+        reference: usize,
+        /// A few of the reference's that the network lacks.
+        examples: Vec<String>,
     },
     /// Recall is undefined.
     #[error("the reference has no edge among the pairs to judge (self-edges never count)")]
@@ -75,6 +93,7 @@ pub enum AssessError {
 pub struct Assessor {
     regulators: Option<Vec<String>>,
     genes: Option<Vec<String>>,
+    aliases: Vec<(String, String)>,
     directed: bool,
     threshold: f64,
 }
@@ -83,6 +102,7 @@ bma_core::internal::deserialize_checked!(
     Assessor {
         regulators: Option<Vec<String>>,
         genes: Option<Vec<String>>,
+        aliases: Vec<(String, String)>,
         directed: bool,
         threshold: f64,
     },
@@ -91,7 +111,7 @@ bma_core::internal::deserialize_checked!(
 
 impl Default for Assessor {
     fn default() -> Self {
-        Self { regulators: None, genes: None, directed: true, threshold: 0.5 }
+        Self { regulators: None, genes: None, aliases: Vec::new(), directed: true, threshold: 0.5 }
     }
 }
 
@@ -101,6 +121,9 @@ impl Default for Assessor {
 pub struct Assessment {
     /// Which pairs were judged.
     pub judged: Judged,
+    /// How the reference's genes were found among the network's.
+    #[serde(default)]
+    pub matched: Found,
     /// The precision at each true edge, averaged, with tied scores taken as one step.
     pub average_precision: f64,
     /// The share of true edges among the pairs: the average precision of a random ranking.
@@ -163,6 +186,12 @@ impl Assessor {
         self
     }
 
+    /// Lets names match through pairs of identifiers, such as an ID and a symbol in either order.
+    #[must_use]
+    pub fn aliases(self, aliases: Vec<(String, String)>) -> Self {
+        Self { aliases, ..self }
+    }
+
     /// With `false`, a pair is true if either direction is, and has the better of its two scores.
     #[must_use]
     pub fn directed(mut self, directed: bool) -> Self {
@@ -189,7 +218,8 @@ impl Assessor {
     ) -> Result<Assessment, AssessError> {
         self.check()?;
         let predictions = predictions.into();
-        let pairs = Pairs::new(self, reference)?;
+        let (settings, reference, matched) = self.renamed(predictions.genes(), reference)?;
+        let pairs = Pairs::new(&settings, &reference)?;
         let mut ranked = pairs.select(predictions)?;
         let ignored = predictions.iter().len() - ranked.len();
         best_of_each_pair(&mut ranked);
@@ -221,6 +251,7 @@ impl Assessor {
         let (true_edges, all) = (judged.true_edges as f64, judged.pairs as f64);
         Ok(Assessment {
             judged,
+            matched,
             average_precision: precision_sum / true_edges,
             random_precision: true_edges / all,
             auroc: area / (true_edges * (all - true_edges)),

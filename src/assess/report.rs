@@ -12,6 +12,7 @@ impl Display for Assessment {
         writeln!(f, "AUROC                {auroc:.4} (random 0.5000)")?;
         writeln!(f, "best F-score         {:.4} at {}", best.f_score(), short(best.threshold))?;
         writeln!(f, "pairs judged         {judged}")?;
+        writeln!(f, "names                {}", self.matched)?;
         writeln!(f, "reference edges      {}", judged.true_edges)?;
         writeln!(f, "without prediction   {} pairs, scored 0", judged.unpredicted)?;
         writeln!(f, "predictions ignored  {}", judged.ignored_predictions)?;

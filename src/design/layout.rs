@@ -28,8 +28,8 @@ pub(crate) struct Layout<'a> {
     pub(crate) owners: Vec<Option<usize>>,
     /// Where [`Term::OwnPast`] is, if anywhere.
     pub(super) own_past_term: Option<usize>,
-    /// Where each gene's [`Term::Earlier`] is.
-    earlier: Vec<Option<usize>>,
+    /// Where each gene's [`Term::Earlier`] is, if that serves as its own past.
+    pub(super) earlier: Vec<Option<usize>>,
 }
 
 impl<'a> Layout<'a> {
@@ -42,11 +42,16 @@ impl<'a> Layout<'a> {
                 earlier[gene] = Some(position);
             }
         }
+        if earlier.contains(&None) {
+            earlier.fill(None);
+        }
         // A regulator's floor and time means are taken over all samples, its knock-outs included.
-        let has_leak = !frame.left_out.is_empty()
-            && (frame.transform == Transform::Log
-                || frame.series.as_ref().is_some_and(|series| series.times.is_some()));
-        let lacks_past = frame.series.is_some() && (earlier.contains(&None) || has_leak);
+        if frame.transform == Transform::Log
+            || frame.series.as_ref().is_some_and(|series| series.times.is_some())
+        {
+            frame.left_out.keys().for_each(|&gene| earlier[gene] = None);
+        }
+        let lacks_past = frame.series.is_some() && earlier.contains(&None);
         let own_past_term = lacks_past.then_some(terms.len());
         terms.extend(lacks_past.then_some(Term::OwnPast));
         let owners =
@@ -56,7 +61,7 @@ impl<'a> Layout<'a> {
 
     /// The term that is a target's own past, in a time series.
     pub(crate) fn own_past(&self, gene: usize) -> Option<usize> {
-        self.own_past_term.or(self.earlier[gene])
+        self.earlier[gene].or(self.own_past_term)
     }
 
     /// The terms of a gene as a regulator.
@@ -106,6 +111,8 @@ impl<'a> Layout<'a> {
         } else {
             8 * rows * (terms + responses)
         };
-        products + downdates + variables
+        // The covariates, their basis, and what downdating keeps of that.
+        let covariates = 24 * rows * self.frame.expression.covariates().len();
+        products + downdates + variables + covariates
     }
 }

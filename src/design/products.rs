@@ -171,7 +171,8 @@ impl<'a> Design<'a> {
 
     /// Whether a target's regression has the same cross-products as any other for which this holds.
     pub(crate) fn is_shared_by(&self, target: usize) -> bool {
-        self.pasts.is_none() && self.downdater.as_ref().is_none_or(|it| !it.changes(target))
+        self.pasts.as_ref().is_none_or(|pasts| pasts.columns.lengths[target] == 0.0)
+            && self.downdater.as_ref().is_none_or(|it| !it.changes(target))
     }
 
     /// The regressions of some targets of one [`GROUP`], before [`Self::leave_rows_out`].
@@ -181,14 +182,20 @@ impl<'a> Design<'a> {
         let regression = |(&target, mut correlations): (&usize, Vec<f64>)| Regression {
             target,
             samples: self.samples,
-            past: self.pasts.as_ref().zip(past_rows.next()).map(|(pasts, mut row)| {
-                (correlations[pasts.term], row[pasts.term]) = (pasts.with_response[target], 1.0);
-                Past {
-                    term: pasts.term,
-                    products: Row::new(&row),
-                    length: pasts.columns.lengths[target],
-                }
-            }),
+            past: self
+                .pasts
+                .as_ref()
+                .zip(past_rows.next())
+                .filter(|(pasts, _)| pasts.columns.lengths[target] > 0.0)
+                .map(|(pasts, mut row)| {
+                    (correlations[pasts.term], row[pasts.term]) =
+                        (pasts.with_response[target], 1.0);
+                    Past {
+                        term: pasts.term,
+                        products: Row::new(&row),
+                        length: pasts.columns.lengths[target],
+                    }
+                }),
             correlations,
             variables: self.terms.clone(),
             length: self.responses.lengths[target],

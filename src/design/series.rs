@@ -62,12 +62,20 @@ impl Series {
         let mut runs: Vec<&[usize]> =
             order.chunk_by(|&a, &b| points[a].series == points[b].series).collect();
         // Ordering the series by their values makes the result independent of the file's order.
+        let knocked_out: rustc_hash::FxHashSet<_> =
+            expression.knockouts().iter().map(|it| (it.gene, it.sample)).collect();
+        let value = |gene, sample| {
+            if knocked_out.contains(&(gene, sample)) {
+                0.0
+            } else {
+                expression.value(gene, sample) + 0.0
+            }
+        };
         runs.sort_by(|a, b| {
             let cells =
                 a.iter().zip(*b).flat_map(|pair| genes.iter().map(move |&gene| (gene, pair)));
-            let mut orders = cells.map(|(gene, (&a, &b))| {
-                (expression.value(gene, a) + 0.0).total_cmp(&(expression.value(gene, b) + 0.0))
-            });
+            let mut orders =
+                cells.map(|(gene, (&a, &b))| value(gene, a).total_cmp(&value(gene, b)));
             orders
                 .find(|order| order.is_ne())
                 .unwrap_or(Ordering::Equal)

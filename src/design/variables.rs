@@ -33,15 +33,20 @@ impl<'a> Variables<'a> {
     /// The standardised variables, with the covariates regressed out.
     pub(crate) fn new(layout: &Layout<'a>, control: Control<'_>) -> Result<Self, InferError> {
         let (frame, hold) = (&layout.frame, !layout.is_streamed());
-        let per_gene = |wanted: bool, variable: fn(usize) -> Variable| {
+        let per_gene = |wanted: bool, variable: &dyn Fn(usize) -> Variable| {
             let all = (0..frame.genes.len()).map(variable);
             wanted.then(|| Columns::new(frame, all, hold, control)).transpose()
+        };
+        // A column of zeros leaves a target with the shared cross-products.
+        let past = |gene: usize| match layout.earlier[gene] {
+            Some(_) => Variable::Term(super::Term::OwnPast),
+            None => Variable::Past(gene),
         };
         let terms = layout.terms.iter().cloned().map(Variable::Term);
         let mut variables = Self {
             candidates: Columns::new(frame, terms, hold, control)?,
-            responses: per_gene(!layout.responses_are_terms(), Variable::Response)?,
-            pasts: per_gene(layout.own_past_term.is_some(), Variable::Past)?,
+            responses: per_gene(!layout.responses_are_terms(), &Variable::Response)?,
+            pasts: per_gene(layout.own_past_term.is_some(), &past)?,
             samples: frame.rows(),
             shrunk: Vec::new(),
         };

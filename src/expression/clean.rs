@@ -108,7 +108,7 @@ impl ExpressionView<'_> {
             })
         });
         (self.storage, self.genes) = (Storage::Owned(merged.collect()), numbering.into_names());
-        self.renumber_knockouts(|gene| Some(numbers[gene]), Some);
+        self.renumber(|gene| Some(numbers[gene]), Some);
         self
     }
 }

@@ -83,13 +83,55 @@ impl Column {
     }
 
     /// The samples that have a new number, which must keep their order.
-    pub(super) fn renumbered(&self, numbers: &[Option<u32>]) -> Self {
+    pub(crate) fn renumbered(&self, numbers: &[Option<u32>]) -> Self {
         let kept = self.entries().filter_map(|(sample, value)| Some((numbers[sample]?, value)));
-        let (samples, values) = kept.unzip();
         match self {
-            Self::Dense(_) => Self::Dense(values),
-            Self::Sparse { .. } => Self::Sparse { samples, values },
+            Self::Dense(all) => {
+                let mut values = Vec::with_capacity(all.len());
+                values.extend(all.iter().zip(numbers).filter(|it| it.1.is_some()).map(|it| it.0));
+                Self::Dense(values)
+            }
+            Self::Sparse { .. } => {
+                let (samples, values) = kept.unzip();
+                Self::sparse(samples, values)
+            }
         }
+    }
+
+    /// An empty column for this many samples, sparse if that halves its bytes, and those bytes.
+    pub(crate) fn with_room(samples: usize, non_zero: usize) -> (Self, usize) {
+        if 3 * non_zero + 16 < samples {
+            (
+                Self::Sparse {
+                    samples: Vec::with_capacity(non_zero),
+                    values: Vec::with_capacity(non_zero),
+                },
+                12 * non_zero,
+            )
+        } else {
+            (Self::Dense(Vec::with_capacity(samples)), 8 * samples)
+        }
+    }
+
+    /// Appends the values of the samples from `first` on.
+    #[inline]
+    pub(crate) fn extend(&mut self, first: u32, more: impl Iterator<Item = f64>) {
+        match self {
+            Self::Dense(values) => values.extend(more),
+            Self::Sparse { samples, values } => {
+                for (sample, value) in (first..).zip(more).filter(|entry| entry.1 != 0.0) {
+                    samples.push(sample);
+                    values.push(value);
+                }
+            }
+        }
+    }
+
+    pub(crate) fn compact(values: &[f64]) -> Self {
+        let mut column =
+            Self::with_room(values.len(), values.iter().filter(|&&x| x != 0.0).count()).0;
+        column.extend(0, values.iter().copied());
+        column
     }
 
     pub(crate) fn to_dense(&self, sample_count: usize) -> Cow<'_, [f64]> {

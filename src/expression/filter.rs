@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use super::storage::Storage;
 use super::{Column, DataError, ExpressionView};
-use crate::names::match_names;
 
 /// Keeps the items at these ascending positions.
 pub(crate) fn keep_at<T>(items: &mut Vec<T>, positions: &[usize]) {
@@ -16,8 +15,8 @@ impl ExpressionView<'_> {
     /// Keeps the named genes, in the data's order. Names that the data lack are passed over, unless
     /// all are.
     pub fn keep_genes(self, names: &[impl AsRef<str>]) -> Result<Self, DataError> {
-        let found = match_names("genes to keep", names, &self.genes)?;
-        self.keep(found.indices().collect())
+        let found = self.matcher().all("genes to keep", names)?.0;
+        self.keep(found.into_iter().flatten().collect())
     }
 
     /// Keeps the `count` genes of highest variance, and besides them those named in `also`, which
@@ -30,7 +29,7 @@ impl ExpressionView<'_> {
             spread[b].total_cmp(&spread[a]).then_with(|| self.genes[a].cmp(&self.genes[b]))
         });
         ranked.truncate(count);
-        ranked.extend(match_names("genes to keep", also, &self.genes)?.indices());
+        ranked.extend(self.matcher().all("genes to keep", also)?.0.into_iter().flatten());
         self.keep(ranked)
     }
 
@@ -58,7 +57,7 @@ impl ExpressionView<'_> {
         self.sample_count = kept.len();
         self.sample_names.iter_mut().for_each(|names| keep_at(names, &kept));
         self.covariates.iter_mut().for_each(|covariate| keep_at(&mut covariate.values, &kept));
-        self.renumber_knockouts(Some, |sample| Some(numbers[sample]? as usize));
+        self.renumber(Some, |sample| Some(numbers[sample]? as usize));
         let Some(mut points) = self.time_points.take() else { return Ok(self) };
         keep_at(&mut points, &kept);
         self.with_time_points(points)
@@ -75,7 +74,7 @@ impl ExpressionView<'_> {
             Storage::Owned(columns) => keep_at(columns, &genes),
             Storage::Viewed(_, places) => keep_at(places, &genes),
         }
-        self.renumber_knockouts(|gene| genes.binary_search(&gene).ok(), Some);
+        self.renumber(|gene| genes.binary_search(&gene).ok(), Some);
         Ok(self)
     }
 }

@@ -6,6 +6,7 @@ mod error;
 mod filter;
 mod matrix;
 mod normalize;
+mod odd;
 mod samples;
 mod sparse;
 mod storage;
@@ -15,11 +16,13 @@ use std::sync::Arc;
 
 use faer::MatRef;
 
-use crate::names::first_repeat;
+use crate::names::{Matcher, first_repeat};
 pub use clean::Merge;
 pub(crate) use column::{Column, Picks};
 pub use error::DataError;
+pub(crate) use filter::keep_at;
 pub use matrix::{Matrix, Number, SparseIndex};
+pub use odd::OddSample;
 pub use samples::{Covariate, Knockout, TimePoint};
 pub(crate) use sparse::SparseColumns;
 pub use sparse::SparseParts;
@@ -48,6 +51,8 @@ pub type Expression = ExpressionView<'static>;
 #[derive(Clone, Debug)]
 pub struct ExpressionView<'a> {
     genes: Vec<String>,
+    /// Other identifiers, each with its gene's index.
+    aliases: Vec<(String, usize)>,
     storage: Storage<'a>,
     sample_count: usize,
     sample_names: Option<Vec<String>>,
@@ -171,6 +176,7 @@ impl<'a> ExpressionView<'a> {
             genes,
             storage,
             sample_count,
+            aliases: Vec::new(),
             sample_names: None,
             time_points: None,
             covariates: Vec::new(),
@@ -185,6 +191,24 @@ impl<'a> ExpressionView<'a> {
     /// The genes' names.
     pub fn genes(&self) -> &[String] {
         &self.genes
+    }
+
+    /// Lets genes be found by another identifier, from pairs such as an ID and a symbol in either
+    /// order. Lists of regulators, priors and knock-outs may then use either.
+    #[must_use]
+    pub fn with_aliases(self, pairs: &[(String, String)]) -> Self {
+        let aliases =
+            if pairs.is_empty() { Vec::new() } else { self.matcher().aliases_from(pairs) };
+        self.with_indexed_aliases(aliases)
+    }
+
+    pub(crate) fn with_indexed_aliases(mut self, aliases: Vec<(String, usize)>) -> Self {
+        self.aliases.extend(aliases);
+        self
+    }
+
+    pub(crate) fn matcher(&self) -> Matcher<'_> {
+        Matcher::new(&self.genes, &self.aliases)
     }
 
     /// The number of samples.

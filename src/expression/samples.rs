@@ -1,7 +1,7 @@
 //! What is known of the samples.
 
 use super::{DataError, ExpressionView, check_index, check_unique, owned};
-use crate::names::{Numbering, first_repeat, index_of};
+use crate::names::{Numbering, first_repeat};
 
 const MAX_CATEGORIES: usize = 500;
 
@@ -114,19 +114,21 @@ impl ExpressionView<'_> {
         mut self,
         knockouts: impl IntoIterator<Item = (impl AsRef<str>, usize)>,
     ) -> Result<Self, DataError> {
-        let index = index_of(&self.genes);
+        let matcher = std::cell::LazyCell::new(|| self.matcher());
+        let mut found = Vec::new();
         for (name, sample) in knockouts {
             let unknown = || DataError::UnknownGene { name: name.as_ref().into() };
             check_index("sample", sample, self.sample_count)?;
-            self.knockouts
-                .push(Knockout { gene: *index.get(name.as_ref()).ok_or_else(unknown)?, sample });
+            found.push(Knockout { gene: matcher.find(name.as_ref()).ok_or_else(unknown)?, sample });
         }
-        self.renumber_knockouts(Some, Some);
+        drop(matcher);
+        self.knockouts.extend(found);
+        self.renumber(Some, Some);
         Ok(self)
     }
 
-    /// Keeps the knock-outs whose gene and sample both have a new number, in order and each once.
-    pub(super) fn renumber_knockouts(
+    /// Keeps the aliases and knock-outs whose gene and sample have new numbers.
+    pub(super) fn renumber(
         &mut self,
         genes: impl Fn(usize) -> Option<usize>,
         samples: impl Fn(usize) -> Option<usize>,
@@ -137,11 +139,18 @@ impl ExpressionView<'_> {
         self.knockouts = self.knockouts.iter().filter_map(new).collect();
         self.knockouts.sort_unstable();
         self.knockouts.dedup();
+        self.aliases.retain_mut(|(_, gene)| genes(*gene).map(|new| *gene = new).is_some());
     }
 
     /// The samples' names, if they have any.
     pub fn sample_names(&self) -> Option<&[String]> {
         self.sample_names.as_deref()
+    }
+
+    /// The samples' names, or else their numbers from 1.
+    pub(crate) fn sample_labels(&self) -> Vec<String> {
+        let numbers = || (1..=self.sample_count).map(|number| number.to_string()).collect();
+        self.sample_names.clone().unwrap_or_else(numbers)
     }
 
     /// Each sample's time point, if the data are a time series.

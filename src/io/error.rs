@@ -3,7 +3,9 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use crate::expression::DataError;
+use bytesize::ByteSize;
+
+use crate::expression::{DataError, OddSample};
 
 pub(super) type Result<T, E = ReadError> = std::result::Result<T, E>;
 
@@ -38,6 +40,31 @@ pub enum Fault {
     /// The format needs a feature of this crate that is off.
     #[error("this build cannot read {0} files: turn on the `{0}` feature")]
     FeatureOff(&'static str),
+    /// A format that is known, and not read.
+    #[error("this is {format}, which is not read: {remedy}")]
+    Foreign { format: String, remedy: &'static str },
+    /// The input can be read in more than one way. Each answer is a `KEY=VALUE` for
+    /// [`TableReader::set`](super::TableReader::set).
+    #[error("{question}: set {}", answers.join(" or "))]
+    Unclear { question: String, answers: Vec<String> },
+    /// A part of a schema was set to something that it cannot be.
+    #[error("cannot set {setting}: {reason}")]
+    Setting { setting: String, reason: String },
+    /// A line is past the limit, which is lower under a small memory budget.
+    #[error("the line is longer than the limit of {}", ByteSize(*limit as u64).display().si())]
+    LongLine { limit: usize },
+    /// The values do not fit the memory budget.
+    #[error("reading it takes more than the memory budget of {}", ByteSize(*budget as u64).display().si())]
+    Memory { budget: usize },
+    /// Some samples are nothing like the others.
+    #[error("{}: leave out what is no sample, or say to keep it", Vec::from_iter(.0.iter().map(ToString::to_string)).join("; "))]
+    OddSamples(Vec<OddSample>),
+    /// The expected genes name neither the rows nor the columns.
+    #[error("none of the {what} ({}) is among the rows ({}) or the columns ({})", wanted.join(", "), rows.join(", "), columns.join(", "))]
+    NeitherSide { what: String, wanted: Vec<String>, rows: Vec<String>, columns: Vec<String> },
+    /// A variable of a regression lacks a value.
+    #[error("{name:?} {}: mend the file, or choose what to do with missing values", describe(text))]
+    MissingVariable { name: String, text: String },
     /// The bytes are not text.
     #[error("not UTF-8 text: save the table as UTF-8, or as xlsx")]
     Encoding,
@@ -138,6 +165,21 @@ fn describe(text: &str) -> String {
 impl Fault {
     pub(super) fn malformed(format: &'static str, reason: impl fmt::Display) -> Self {
         Self::Malformed { format, reason: reason.to_string() }
+    }
+
+    pub(super) fn unclear(
+        question: impl Into<String>,
+        answers: impl IntoIterator<Item = impl Into<String>>,
+    ) -> Self {
+        Self::Unclear {
+            question: question.into(),
+            answers: answers.into_iter().map(Into::into).collect(),
+        }
+    }
+
+    pub(super) fn no_column(name: &str, names: &[String]) -> Self {
+        let available = names.iter().filter(|name| !name.is_empty()).take(30).cloned().collect();
+        Self::NotFound { what: "column", name: name.into(), available }
     }
 
     pub(super) fn on_line(self, line: usize) -> ReadError {

@@ -13,43 +13,36 @@
 //! | edges | [`Network::read`](crate::Network::read); [`Scores::read`](crate::Scores::read) for any scale; [`EdgeList`] to keep the lines |
 //! | known edges | [`Reference::read`](crate::Reference::read) |
 //! | a regression's data | [`RegressionTable`] |
+//!
+//! Each first finds a [`Schema`], and then reads by it. [`TableReader`] reads any of them with parts
+//! of the schema set, and gives the schema back.
 
-mod annotations;
-mod edges;
+mod budget;
+mod cells;
 mod error;
-mod gene_list;
-mod grid;
-#[cfg(feature = "h5ad")]
-mod h5ad;
-mod layout;
-mod long;
+mod expression;
+mod inspect;
+mod lists;
 mod output;
 mod overwrite;
-mod pairs;
-mod priors;
-mod raw;
-mod reader;
-mod reference;
 mod regression;
-mod report;
-mod sample_sheet;
-mod source;
+mod schema;
 mod table;
-mod tenx;
-mod wide;
-mod words;
 mod write;
 mod write_network;
+mod write_regression;
 
-pub use edges::EdgeList;
+pub use crate::names::Found;
 pub use error::{Fault, ReadError};
-pub use gene_list::GeneList;
+pub use expression::{ExpressionFile, ExpressionReader, Missing, Note, ReadReport};
+pub use inspect::Kind;
+pub use lists::{EdgeList, GeneList};
 pub use output::{OutputFile, WriteError};
 pub use overwrite::check_outputs;
-pub use reader::{ExpressionReader, Missing, Orientation};
-pub use regression::{RegressionTable, write_estimates, write_predictions};
-pub use report::{Found, Note, ReadReport};
+pub use regression::RegressionTable;
+pub use schema::{Best, Decimal, Orientation, Part, Role, Schema, TableReader};
 pub use write_network::{Format, UnknownFormat};
+pub use write_regression::{write_estimates, write_named_predictions, write_predictions};
 
 fn is_standard_stream(path: &std::path::Path) -> bool {
     path.as_os_str() == "-"

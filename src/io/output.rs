@@ -59,6 +59,21 @@ impl OutputFile {
         }
     }
 
+    /// As [`Self::write_with`] for a table that has this separator, which becomes a comma if the
+    /// name ends in `.csv`.
+    pub fn write_table(
+        self,
+        delimiter: u8,
+        content: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> Result<(), WriteError> {
+        if delimiter == b',' || super::extension(&self.path).as_deref() != Some("csv") {
+            return self.write_with(content);
+        }
+        self.write_with(|output| {
+            content(&mut super::write::Commas { output, delimiter, field: Vec::new() })
+        })
+    }
+
     /// Writes the content, through a buffer. If the reader of a pipe has gone, as `head` does,
     /// that is success.
     pub fn write_with(

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use same_file::Handle;
 
-use super::{WriteError, is_standard_stream, output, tenx};
+use super::cells::tenx;
+use super::{WriteError, is_standard_stream, output};
 
 /// What is the same for all names of one file.
 #[derive(PartialEq)]

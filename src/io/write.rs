@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::io::{self, BufWriter, Write};
 
-use super::annotations::COVARIATE_PREFIX;
+use super::table::words::COVARIATE_PREFIX;
 use crate::expression::{ExpressionView, Picks};
 
 /// Values made dense at a time.
@@ -22,11 +22,75 @@ pub(super) fn buffered<W: Write>(
 /// A field, in quotes if a reader could take any of it for a separator or a comment.
 pub(super) fn quoted(field: &str, delimiter: u8) -> Cow<'_, str> {
     let is_special = |byte| byte == delimiter || matches!(byte, b'"' | b'\t' | b'\n' | b'\r');
-    let starts_remark = super::layout::REMARKS.iter().any(|mark| field.starts_with(mark));
+    let starts_remark = super::table::REMARKS.iter().any(|mark| field.starts_with(mark));
     if starts_remark || field.bytes().any(is_special) {
         Cow::Owned(format!("\"{}\"", field.replace('"', "\"\"")))
     } else {
         Cow::Borrowed(field)
+    }
+}
+
+/// Whether a spreadsheet would run this text, once any apostrophes are taken off its start.
+pub(super) fn is_formula(text: &str) -> bool {
+    let bare = text.trim_start_matches('\'');
+    bare.starts_with(['=', '+', '-', '@', '\t', '\r'])
+        && bare.len() > 1
+        && !bare.parse::<f64>().is_ok_and(f64::is_finite)
+}
+
+/// As [`quoted`], after an apostrophe if the field would be a formula. The readers take it off again.
+pub(super) fn as_text(field: &str, delimiter: u8) -> Cow<'_, str> {
+    if is_formula(field) {
+        quoted(&format!("'{field}"), delimiter).into_owned().into()
+    } else {
+        quoted(field, delimiter)
+    }
+}
+
+/// Writes a tab-separated table.
+pub(super) fn table<'a, const N: usize, const M: usize>(
+    output: impl Write,
+    header: &[&str],
+    mut rows: impl Iterator<Item = ([&'a str; N], [f64; M])>,
+) -> io::Result<()> {
+    buffered(output, |output| {
+        let mut table = TableWriter::new(output);
+        table.row(header, &[])?;
+        rows.try_for_each(|(names, numbers)| table.row(&names, &numbers))
+    })
+}
+
+/// Passes a table on with commas in place of another separator.
+pub(super) struct Commas<'a> {
+    pub(super) output: &'a mut dyn Write,
+    pub(super) delimiter: u8,
+    pub(super) field: Vec<u8>,
+}
+
+impl Write for Commas<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        for &byte in bytes {
+            let is_open = || {
+                self.field.starts_with(b"\"")
+                    && self.field.iter().filter(|&&it| it == b'"').count() % 2 == 1
+            };
+            if byte != self.delimiter && byte != b'\n' && byte != b'\r' || is_open() {
+                self.field.push(byte);
+            } else if !self.field.is_empty() || byte != b' ' {
+                let field = String::from_utf8_lossy(&self.field);
+                let needs_quotes = field.contains(',') && !field.starts_with(['"', '#']);
+                self.output.write_all(
+                    if needs_quotes { quoted(&field, b',') } else { field.clone() }.as_bytes(),
+                )?;
+                self.output.write_all(&[if byte == self.delimiter { b',' } else { byte }])?;
+                self.field.clear();
+            }
+        }
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.output.flush()
     }
 }
 
@@ -40,17 +104,17 @@ pub(super) fn digits(buffer: &mut zmij::Buffer, value: f64) -> &str {
 /// Writes rows of some names followed by some numbers.
 pub(super) struct TableWriter<W> {
     output: W,
-    delimiter: u8,
+    pub(super) delimiter: u8,
 }
 
 impl<W: Write> TableWriter<W> {
-    pub(super) fn new(output: W, delimiter: u8) -> Self {
-        Self { output, delimiter }
+    pub(super) fn new(output: W) -> Self {
+        Self { output, delimiter: b'\t' }
     }
 
     pub(super) fn row(&mut self, names: &[impl AsRef<str>], numbers: &[f64]) -> io::Result<()> {
         let delimiter = self.delimiter;
-        self.quoted_row(names.iter().map(|name| quoted(name.as_ref(), delimiter)), numbers)
+        self.quoted_row(names.iter().map(|name| as_text(name.as_ref(), delimiter)), numbers)
     }
 
     /// Takes names that [`quoted`] has seen.
@@ -60,17 +124,13 @@ impl<W: Write> TableWriter<W> {
         names: impl IntoIterator<Item = impl AsRef<str>>,
         numbers: &[f64],
     ) -> io::Result<()> {
-        for (position, name) in names.into_iter().enumerate() {
-            if position > 0 {
-                self.output.write_all(&[self.delimiter])?;
-            }
-            self.output.write_all(name.as_ref().as_bytes())?;
-        }
-        let mut buffer = zmij::Buffer::new();
-        for &number in numbers {
-            self.output.write_all(&[self.delimiter])?;
-            self.output.write_all(digits(&mut buffer, number).as_bytes())?;
-        }
+        let (mut before, mut buffer) = (None, zmij::Buffer::new());
+        let mut field = |text: &str| {
+            self.output.write_all(before.replace(self.delimiter).as_slice())?;
+            self.output.write_all(text.as_bytes())
+        };
+        names.into_iter().try_for_each(|name| field(name.as_ref()))?;
+        numbers.iter().try_for_each(|&number| field(digits(&mut buffer, number)))?;
         self.output.write_all(b"\n")
     }
 }
@@ -95,7 +155,7 @@ impl ExpressionView<'_> {
         let (samples, genes) = (self.sample_count(), self.genes().len());
         let step = BLOCK.div_ceil(genes);
         buffered(output, |output| {
-            let mut table = TableWriter::new(output, b'\t');
+            let mut table = TableWriter::new(output);
             table.row(&header, &[])?;
             for start in (0..samples).step_by(step) {
                 let rows = start..samples.min(start + step);

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::str::FromStr;
 
-use super::write::{TableWriter, buffered, digits, quoted};
+use super::write::{TableWriter, as_text, buffered, digits, quoted};
 use super::{OutputFile, WriteError};
 use crate::network::Network;
 
@@ -26,9 +26,9 @@ pub enum Format {
     Sif,
     /// Regulator, target and probability, with no header.
     Dream,
-    /// `Gene1 Gene2 EdgeWeight`, tab-separated.
+    /// `Gene1 Gene2 EdgeWeight`, tab-separated, with `−ln(1 − p)` as the weight.
     Beeline,
-    /// `TF target importance`, tab-separated.
+    /// `TF target importance`, tab-separated, with `−ln(1 − p)` as the importance.
     Pyscenic,
 }
 
@@ -96,13 +96,18 @@ impl Network {
     /// hold a name with a tab or a line break, nor GraphML one with other control characters: that
     /// is an error before anything is written.
     pub fn write(&self, output: impl Write, format: Format) -> io::Result<()> {
-        const FULL: &[&str] = &["regulator", "target", "probability", "log_odds", "effect"];
         buffered(output, |output| match format {
-            Format::Tsv => self.write_table(output, b'\t', FULL),
-            Format::Csv => self.write_table(output, b',', FULL),
-            Format::Dream => self.write_table(output, b'\t', &[]),
-            Format::Beeline => self.write_table(output, b'\t', &["Gene1", "Gene2", "EdgeWeight"]),
-            Format::Pyscenic => self.write_table(output, b'\t', &["TF", "target", "importance"]),
+            Format::Tsv => self.write_table(output, b'\t'),
+            Format::Csv => self.write_table(output, b','),
+            Format::Dream => {
+                self.write_scores(output, &[], self.links().map(|link| link.probability))
+            }
+            Format::Beeline => {
+                self.write_scores(output, &["Gene1", "Gene2", "EdgeWeight"], self.importances())
+            }
+            Format::Pyscenic => {
+                self.write_scores(output, &["TF", "target", "importance"], self.importances())
+            }
             Format::Json => {
                 serde_json::to_writer(&mut *output, self)?;
                 writeln!(output)
@@ -112,22 +117,40 @@ impl Network {
         })
     }
 
-    fn write_table(&self, output: impl Write, delimiter: u8, header: &[&str]) -> io::Result<()> {
-        let names: Vec<_> = self.genes().iter().map(|name| quoted(name, delimiter)).collect();
-        let mut table = TableWriter::new(output, delimiter);
+    fn write_table(&self, output: impl Write, delimiter: u8) -> io::Result<()> {
+        let names: Vec<_> = self.genes().iter().map(|name| as_text(name, delimiter)).collect();
+        let mut table = TableWriter::new(output);
+        table.delimiter = delimiter;
+        table.row(&["regulator", "target", "probability", "log_odds", "effect"], &[])?;
+        self.links().try_for_each(|link| {
+            let pair = [link.regulator, link.target].map(|gene| &names[gene as usize]);
+            table.quoted_row(pair, &[link.probability, link.log_odds, link.effect])
+        })
+    }
+
+    /// For other programs, which need the names as they are.
+    fn write_scores(
+        &self,
+        output: impl Write,
+        header: &[&str],
+        scores: impl Iterator<Item = f64>,
+    ) -> io::Result<()> {
+        let (names, mut table) = (
+            Vec::from_iter(self.genes().iter().map(|name| quoted(name, b'\t'))),
+            TableWriter::new(output),
+        );
         if !header.is_empty() {
             table.row(header, &[])?;
         }
-        self.links().try_for_each(|link| {
-            let pair = [link.regulator, link.target].map(|gene| &names[gene as usize]);
-            let numbers = [link.probability, link.log_odds, link.effect];
-            table.quoted_row(pair, &numbers[..header.len().max(3) - 2])
-        })
+        let pairs = self
+            .links()
+            .map(|link| [link.regulator, link.target].map(|gene| &names[gene as usize]));
+        pairs.zip(scores).try_for_each(|(pair, score)| table.quoted_row(pair, &[score]))
     }
 
     fn write_sif(&self, output: impl Write) -> io::Result<()> {
         self.check_names(Format::Sif, |c| matches!(c, '\t' | '\n' | '\r'))?;
-        let mut table = TableWriter::new(output, b'\t');
+        let mut table = TableWriter::new(output);
         // SIF has no quoting.
         self.edges().try_for_each(|edge| {
             table.quoted_row([edge.regulator, interaction(edge.effect), edge.target], &[])
@@ -152,9 +175,26 @@ impl Network {
             )?;
         }
         writeln!(output, r#"<graph id="network" edgedefault="directed">"#)?;
-        let names: Vec<_> = self.genes().iter().map(|name| escape_xml(name)).collect();
-        for name in &names {
-            writeln!(output, r#"<node id="{name}"><data key="name">{name}</data></node>"#)?;
+        // An ID must be an XML name token, so a name that is none is kept only as the node's `name`.
+        let is_token = |name: &str| {
+            name.chars().all(|c| {
+                c.is_ascii_alphanumeric() || "._:-".contains(c) || ('α'..='ω').contains(&c)
+            })
+        };
+        let id = |(gene, name): (usize, &String)| match is_token(name) {
+            true => name.clone(),
+            false => (0..)
+                .map(|n| format!("n{gene}{}", "_".repeat(n)))
+                .find(|id| self.gene_index(id).is_none())
+                .unwrap_or_default(),
+        };
+        let names: Vec<String> = self.genes().iter().enumerate().map(id).collect();
+        for (id, name) in names.iter().zip(self.genes()) {
+            writeln!(
+                output,
+                r#"<node id="{id}"><data key="name">{}</data></node>"#,
+                quick_xml::escape::escape(name)
+            )?;
         }
         let mut buffer = zmij::Buffer::new();
         for link in self.links() {
@@ -187,12 +227,4 @@ fn interaction(effect: f64) -> &'static str {
         _ if effect < 0.0 => "inhibits",
         _ => "regulates",
     }
-}
-
-fn escape_xml(text: &str) -> String {
-    let escape = |c| match c {
-        '&' | '<' | '>' | '"' | '\t' | '\n' | '\r' => format!("&#{};", u32::from(c)),
-        _ => c.to_string(),
-    };
-    text.chars().map(escape).collect()
 }

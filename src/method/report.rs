@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use super::Choices;
 use crate::design::Transform;
-use crate::names::examples;
+use crate::names::{Found, examples};
 
 /// What a run chose, left out or cut short. It prints as a few lines.
 #[derive(Clone, Debug, PartialEq, serde::Serialize)]
@@ -32,6 +32,8 @@ pub struct Report {
     pub unmatched_targets: Vec<String>,
     /// The genes of the priors that the data lack.
     pub unmatched_priors: Vec<String>,
+    /// The lists in which some names were found other than exactly.
+    pub loosely_matched: Vec<Found>,
     /// The targets whose window the cap on models narrowed.
     pub narrowed: Vec<String>,
     /// The targets whose search the time limit ended.
@@ -69,6 +71,12 @@ impl fmt::Display for OldLog {
 }
 
 impl Report {
+    /// Records how a list was found, unless that was exactly, and gives the names that were not.
+    pub(crate) fn note_loose(&mut self, found: Found) -> Vec<String> {
+        self.loosely_matched.extend((!found.is_exact()).then(|| found.clone()));
+        found.unmatched
+    }
+
     pub(crate) fn new(method: &'static str, transform: Transform) -> Self {
         Self {
             method,
@@ -81,6 +89,7 @@ impl Report {
             unmatched_regulators: Vec::new(),
             unmatched_targets: Vec::new(),
             unmatched_priors: Vec::new(),
+            loosely_matched: Vec::new(),
             narrowed: Vec::new(),
             timed_out: Vec::new(),
             false_skip_rate: None,
@@ -106,6 +115,7 @@ impl fmt::Display for Report {
         }
         self.median_g.iter().try_for_each(|g| write!(f, ", median g {g:.1}"))?;
         self.choices.iter().try_for_each(|choices| write!(f, "\n{choices}"))?;
+        self.loosely_matched.iter().try_for_each(|found| write!(f, "\n{found}"))?;
         let lists = [
             ("constant genes, left out", &self.constant_genes),
             ("targets with too little left to explain beside their knock-outs", &self.knocked_out),

@@ -1,32 +1,18 @@
 //! Matching names between inputs, and saying why they do not match.
 
+mod matcher;
 mod numbering;
 
 use std::collections::hash_map::Entry;
 use std::hash::Hash;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
+pub use matcher::Found;
+pub(crate) use matcher::Matcher;
 pub(crate) use numbering::{Numbering, name_ranks};
 
 const EXAMPLES: usize = 3;
-
-/// Where wanted names stand among the names of the data.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct NameMatch {
-    /// One entry per wanted name.
-    pub(crate) positions: Vec<Option<usize>>,
-    /// The names not found, each once.
-    pub(crate) unmatched: Vec<String>,
-}
-
-impl NameMatch {
-    /// The indices of the names found, in the order asked for, each once.
-    pub(crate) fn indices(&self) -> impl Iterator<Item = usize> {
-        let mut seen = FxHashSet::default();
-        self.positions.iter().flatten().copied().filter(move |&index| seen.insert(index))
-    }
-}
 
 /// None of the wanted names was found. It holds a few names of each side.
 #[derive(Debug)]
@@ -37,31 +23,12 @@ pub(crate) struct NoMatch {
     pub(crate) hint: Option<String>,
 }
 
-/// Looks up `wanted`, which messages call `what` (a plural). It is an error if there are names and
-/// none is found.
-pub(crate) fn match_names(
-    what: &str,
-    wanted: &[impl AsRef<str>],
-    genes: &[String],
-) -> Result<NameMatch, NoMatch> {
-    let (index, mut unmatched) = (index_of(genes), Numbering::default());
-    let positions: Vec<_> = wanted.iter().map(|name| index.get(name.as_ref()).copied()).collect();
-    for (name, _) in wanted.iter().zip(&positions).filter(|(_, position)| position.is_none()) {
-        unmatched.get_or_add(name.as_ref());
-    }
-    let unmatched = unmatched.into_names();
-    if !wanted.is_empty() && positions.iter().all(Option::is_none) {
-        return Err(no_match(what, &unmatched, genes));
-    }
-    Ok(NameMatch { positions, unmatched })
-}
-
-pub(crate) fn no_match(what: &str, wanted: &[String], present: &[String]) -> NoMatch {
-    NoMatch {
-        what: what.to_owned(),
-        wanted: examples(wanted),
-        present: examples(present),
-        hint: hint(wanted, present),
+impl NoMatch {
+    pub(crate) fn new(what: &str, wanted: &[String], present: &[String]) -> Self {
+        let kinds = [wanted, present].map(|names| Identifier::of_most(names).plural());
+        let hint = (kinds[0] != kinds[1])
+            .then(|| format!("they look like {}, and the data has {}", kinds[0], kinds[1]));
+        Self { what: what.into(), wanted: examples(wanted), present: examples(present), hint }
     }
 }
 
@@ -69,23 +36,6 @@ pub(crate) fn no_match(what: &str, wanted: &[String], present: &[String]) -> NoM
 pub(crate) fn examples(names: &[String]) -> Vec<String> {
     let more = (names.len() > EXAMPLES).then(|| "…".to_owned());
     names.iter().take(EXAMPLES).cloned().chain(more).collect()
-}
-
-fn hint(wanted: &[String], present: &[String]) -> Option<String> {
-    let alike = |simplify: fn(&str) -> String| {
-        let simple: FxHashMap<_, _> = present.iter().map(|name| (simplify(name), name)).collect();
-        wanted.iter().find_map(|name| Some(format!("{name} and {}", simple.get(&simplify(name))?)))
-    };
-    if let Some(pair) = alike(str::to_lowercase) {
-        return Some(format!("the names differ in case, as in {pair}"));
-    }
-    if let Some(pair) = alike(|name| without_version(name).to_owned()) {
-        return Some(format!("the names differ by a version suffix, as in {pair}"));
-    }
-    let (wanted, present) = (Identifier::of_most(wanted), Identifier::of_most(present));
-    (wanted != present).then(|| {
-        format!("they look like {}, and the data has {}", wanted.plural(), present.plural())
-    })
 }
 
 fn without_version(name: &str) -> &str {
@@ -120,6 +70,11 @@ impl Identifier {
         }
     }
 
+    /// Whether a name ends in five digits or more, apart from any version.
+    fn is_accession(name: &str) -> bool {
+        without_version(name).bytes().rev().take_while(u8::is_ascii_digit).count() >= 5
+    }
+
     /// The scheme that more than half of the names follow; symbols if there is none.
     pub(crate) fn of_most(names: &[String]) -> Self {
         let count = |scheme| names.iter().filter(|name| Self::of(name) == scheme).count();
@@ -137,10 +92,6 @@ impl Identifier {
             Self::Symbol => "symbols",
         }
     }
-}
-
-pub(crate) fn index_of(names: &[String]) -> FxHashMap<&str, usize> {
-    names.iter().map(String::as_str).zip(0..).collect()
 }
 
 /// The two positions of the first item that occurs again.

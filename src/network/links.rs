@@ -10,6 +10,15 @@ pub(crate) struct Link {
     pub(crate) effect: f64,
 }
 
+impl Link {
+    /// With no effect.
+    pub(crate) fn from_probability(regulator: u32, target: u32, probability: f64) -> Self {
+        let inside = probability.clamp(0f64.next_up(), 1f64.next_down());
+        let log_odds = libm::log(inside) - libm::log1p(-inside);
+        Self { regulator, target, probability, log_odds, effect: 0.0 }
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(super) struct Links {
     pub(super) regulators: Vec<u32>,

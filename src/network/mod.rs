@@ -98,10 +98,8 @@ impl Network {
         edges: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<str>, f64)>,
     ) -> Result<Self, NetworkError> {
         let (genes, edges) = number_genes(edges);
-        let link = |(regulator, target, probability): (u32, u32, f64)| {
-            let inside = probability.clamp(0f64.next_up(), 1f64.next_down());
-            let log_odds = libm::log(inside) - libm::log1p(-inside);
-            Link { regulator, target, probability, log_odds, effect: 0.0 }
+        let link = |(regulator, target, probability)| {
+            Link::from_probability(regulator, target, probability)
         };
         Self::checked(genes, edges.into_iter().map(link).collect())
     }
@@ -187,6 +185,28 @@ impl Network {
             graph.add_edge(from, to, self.named(link));
         }
         graph
+    }
+
+    /// Each edge's `−ln(1 − p)`: its probability while that is small, and its log-odds near 1, where
+    /// probabilities tie. An edge that ranks lower scores lower.
+    pub(crate) fn importances(&self) -> impl Iterator<Item = f64> {
+        self.links().scan((f64::INFINITY, None), |(score, before), link| {
+            let own = match link.probability {
+                ..=0.5 => -(-link.probability).ln_1p(),
+                // The largest probability under 1 has log-odds of 36.7.
+                probability => {
+                    let log_odds = link.log_odds.clamp(0.0, 1e9);
+                    let own = log_odds + (-log_odds).exp().ln_1p();
+                    if probability == 1.0 && own < 37.0 { 36.0 + own / 37.0 } else { own }
+                }
+            };
+            if before.replace((link.probability, link.log_odds))
+                != Some((link.probability, link.log_odds))
+            {
+                *score = own.min(*score * (1.0 - 1e-12));
+            }
+            Some(*score)
+        })
     }
 
     pub(crate) fn links(&self) -> impl ExactSizeIterator<Item = Link> + Clone {

@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::Priors;
 use crate::expression::DataError;
-use crate::names::match_names;
+use crate::names::{Found, Matcher};
 
 /// How priors are used, and what holds where there are none.
 #[derive(Clone, Copy, Debug, Serialize)]
@@ -73,25 +73,33 @@ impl MatchedPriors {
         Self { regulators, per_regulator, edges: Vec::new(), weighing, is_given: false, ranking }
     }
 
-    /// Matches priors to the data's `genes`, which `number` numbers if they take part. Returns the
-    /// names that the data lack.
+    /// Matches priors to the data's `genes`, which `number` numbers if they take part.
     pub(crate) fn add(
         &mut self,
         priors: &Priors,
-        genes: &[String],
+        genes: &Matcher<'_>,
         number: impl Fn(usize) -> Option<usize>,
-    ) -> Result<Vec<String>, DataError> {
-        let found = match_names("genes of the priors", priors.genes(), genes)?;
-        let numbers: Vec<Option<usize>> =
-            found.positions.iter().map(|&index| number(index?)).collect();
+    ) -> Result<Found, DataError> {
+        let singles = priors.regulators.iter().map(|&(gene, _)| (gene, None));
+        let pairs = priors.edges.iter().map(|&(from, to, _)| (from, Some(to))).chain(singles);
+        let (sides, found) = genes.pairs("genes of the priors", priors.genes(), pairs);
+        genes.require(&found)?;
+        let [from_numbers, to_numbers] =
+            sides.map(|side| Vec::from_iter(side.into_iter().map(|index| number(index?))));
         for &(gene, prior) in &priors.regulators {
-            if let Some(regulator) = numbers[gene as usize].and_then(|gene| self.regulator(gene)) {
+            if let Some(regulator) =
+                from_numbers[gene as usize].and_then(|gene| self.regulator(gene))
+            {
                 self.per_regulator[regulator] = Some(prior);
                 self.ranking.regulators[regulator] = log_odds(prior);
             }
         }
         let edge = |&(from, to, prior): &(u32, u32, f64)| {
-            Some((numbers[to as usize]? as u32, numbers[from as usize]? as u32, log_odds(prior)))
+            Some((
+                to_numbers[to as usize]? as u32,
+                from_numbers[from as usize]? as u32,
+                log_odds(prior),
+            ))
         };
         self.edges = priors.edges.iter().filter_map(edge).collect();
         if self.edges.is_empty() && !priors.edges.is_empty() {
@@ -101,7 +109,7 @@ impl MatchedPriors {
         }
         self.edges.sort_unstable_by_key(|&(target, regulator, _)| (target, regulator));
         self.is_given = true;
-        Ok(found.unmatched)
+        Ok(found)
     }
 
     fn regulator(&self, gene: usize) -> Option<usize> {

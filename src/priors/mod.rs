@@ -33,22 +33,57 @@ impl Priors {
     pub fn from_edges(
         edges: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<str>, f64)>,
     ) -> Result<Self, DataError> {
-        let mut builder = PriorsBuilder::default();
-        for (regulator, target, probability) in edges {
-            builder.add(regulator.as_ref(), Some(target.as_ref()), probability)?;
-        }
-        Ok(builder.finish())
+        Self::of_names(edges.into_iter().map(|(from, to, prior)| (from, Some(to), prior)))
     }
 
     /// Takes one probability per regulator, which holds for each of its edges.
     pub fn from_regulators(
         regulators: impl IntoIterator<Item = (impl AsRef<str>, f64)>,
     ) -> Result<Self, DataError> {
-        let mut builder = PriorsBuilder::default();
-        for (regulator, probability) in regulators {
-            builder.add(regulator.as_ref(), None, probability)?;
+        Self::of_names(regulators.into_iter().map(|(name, prior)| (name, None::<&str>, prior)))
+    }
+
+    fn of_names(
+        all: impl Iterator<Item = (impl AsRef<str>, Option<impl AsRef<str>>, f64)>,
+    ) -> Result<Self, DataError> {
+        let (mut genes, mut entries) = (Numbering::default(), Vec::new());
+        for (from, to, prior) in all {
+            entries.push((
+                genes.get_or_add(from.as_ref()),
+                to.map(|to| genes.get_or_add(to.as_ref())),
+                prior,
+            ));
         }
-        Ok(builder.finish())
+        Self::checked(genes.into_names(), entries).map_err(|(_, error)| error)
+    }
+
+    /// From regulator, any target and probability. An error comes with its entry's position.
+    pub(crate) fn checked(
+        genes: Vec<String>,
+        entries: impl IntoIterator<Item = (u32, Option<u32>, f64)>,
+    ) -> Result<Self, (usize, DataError)> {
+        let (mut priors, mut seen) = (Self { genes, ..Self::default() }, FxHashMap::default());
+        for (at, (from, to, value)) in entries.into_iter().enumerate() {
+            let name = || {
+                Vec::from_iter([from].into_iter().chain(to).map(|gene| priors.name(gene)))
+                    .join(" → ")
+            };
+            match (seen.insert((from, to), value), to) {
+                _ if !(0.0..=1.0).contains(&value) => {
+                    return Err((at, DataError::PriorRange { name: name(), value }));
+                }
+                (Some(first), _) if first != value => {
+                    return Err((
+                        at,
+                        DataError::ConflictingPriors { name: name(), first, second: value },
+                    ));
+                }
+                (Some(_), _) => {}
+                (None, Some(to)) => priors.edges.push((from, to, value)),
+                (None, None) => priors.regulators.push((from, value)),
+            }
+        }
+        Ok(priors)
     }
 
     /// The names that the priors mention.
@@ -96,42 +131,5 @@ impl TryFrom<Listed> for Priors {
             Listed::Edges(edges) => Self::from_edges(edges),
             Listed::Regulators(regulators) => Self::from_regulators(regulators),
         }
-    }
-}
-
-/// Checks priors one at a time, so that a reader can say on which line one fails.
-#[derive(Default)]
-pub(crate) struct PriorsBuilder {
-    genes: Numbering,
-    seen: FxHashMap<(u32, Option<u32>), f64>,
-    priors: Priors,
-}
-
-impl PriorsBuilder {
-    pub(crate) fn add(
-        &mut self,
-        regulator: &str,
-        target: Option<&str>,
-        value: f64,
-    ) -> Result<(), DataError> {
-        let name = || target.map_or(regulator.into(), |target| format!("{regulator} → {target}"));
-        if !(0.0..=1.0).contains(&value) {
-            return Err(DataError::PriorRange { name: name(), value });
-        }
-        let key =
-            (self.genes.get_or_add(regulator), target.map(|target| self.genes.get_or_add(target)));
-        match (self.seen.insert(key, value), key) {
-            (Some(first), _) if first != value => {
-                return Err(DataError::ConflictingPriors { name: name(), first, second: value });
-            }
-            (Some(_), _) => {}
-            (None, (from, Some(to))) => self.priors.edges.push((from, to, value)),
-            (None, (from, None)) => self.priors.regulators.push((from, value)),
-        }
-        Ok(())
-    }
-
-    pub(crate) fn finish(self) -> Priors {
-        Priors { genes: self.genes.into_names(), ..self.priors }
     }
 }

@@ -8,9 +8,9 @@ use crate::method::{Demand, JobSize};
 use crate::network::Link;
 
 /// A job this small fits any machine, so the system need not be asked.
-const SURELY_FREE: usize = 64 << 20;
+pub(crate) const SURELY_FREE: usize = 64 << 20;
 
-fn machine_budget() -> usize {
+pub(crate) fn machine_budget() -> usize {
     let Ok(mut system) = sysinfo::System::new() else { return usize::MAX };
     system.refresh_memory();
     // A batch scheduler limits the process's own cgroup, and a container the root of all that it sees.

@@ -13,5 +13,6 @@ mod unit;
 
 pub use executor::{Deliver, Executor, Outcome, Threads};
 pub(crate) use log_choice::log_paths;
+pub(crate) use memory::{SURELY_FREE, machine_budget};
 pub use plan::Plan;
 pub use settings::Inference;

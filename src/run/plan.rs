@@ -12,7 +12,7 @@ use crate::design::{
 };
 use crate::expression::{DataError, ExpressionView};
 use crate::method::{Job, JobSize, Profile, Report, Solver};
-use crate::names::match_names;
+use crate::names::Found;
 use crate::priors::{MatchedPriors, Weighing};
 
 /// An [`Inference`] prepared for one data set.
@@ -39,18 +39,20 @@ pub struct Plan<'a> {
     pub(super) report: Report,
 }
 
-/// The listed genes among those that vary, ascending, and the names that the data lack.
+/// The listed genes among those that vary, ascending, and how they were found.
 fn select(
     what: &str,
     names: Option<&Vec<String>>,
     frame: &Frame<'_>,
-) -> Result<(Vec<usize>, Vec<String>), DataError> {
-    let Some(names) = names else { return Ok(((0..frame.genes.len()).collect(), Vec::new())) };
-    let found = match_names(what, names, frame.expression.genes())?;
+) -> Result<(Vec<usize>, Found), DataError> {
+    let Some(names) = names else {
+        return Ok(((0..frame.genes.len()).collect(), Found::default()));
+    };
+    let (indices, found) = frame.expression.matcher().all(what, names)?;
     let mut genes: Vec<usize> =
-        found.indices().filter_map(|index| frame.number_of(index)).collect();
+        indices.into_iter().filter_map(|index| frame.number_of(index?)).collect();
     genes.sort_unstable();
-    Ok((genes, found.unmatched))
+    Ok((genes, found))
 }
 
 fn check_samples(frame: &Frame<'_>, profile: &Profile, usable: usize) -> Result<(), InferError> {
@@ -79,10 +81,10 @@ impl<'a> Plan<'a> {
             Frame::new(expression.clone(), settings.transform.or(profile.transform), rules)?;
         check_samples(&frame, &profile, frame.rows())?;
         let mut report = Report::new(profile.name, frame.transform);
-        let (regulators, mut targets);
-        (regulators, report.unmatched_regulators) =
-            select("regulators", settings.regulators.as_ref(), &frame)?;
-        (targets, report.unmatched_targets) = select("targets", settings.targets.as_ref(), &frame)?;
+        let (regulators, found) = select("regulators", settings.regulators.as_ref(), &frame)?;
+        report.unmatched_regulators = report.note_loose(found);
+        let (mut targets, found) = select("targets", settings.targets.as_ref(), &frame)?;
+        report.unmatched_targets = report.note_loose(found);
 
         let weighing = Weighing {
             stated_default: settings.default_prior,
@@ -94,8 +96,8 @@ impl<'a> Plan<'a> {
         };
         let mut priors = MatchedPriors::new(regulators.clone(), weighing);
         if let Some(given) = &settings.priors {
-            report.unmatched_priors =
-                priors.add(given, expression.genes(), |index| frame.number_of(index))?;
+            let found = priors.add(given, &expression.matcher(), |index| frame.number_of(index))?;
+            report.unmatched_priors = report.note_loose(found);
         }
         let terms = S::terms(method, &frame, &regulators);
         let layout = Layout::new(frame, regulators, terms);

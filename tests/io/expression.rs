@@ -97,10 +97,11 @@ fn names_stay_names() {
     let names = ["1-Mar", "NA", "7157", "T", "TIMELESS", "rep", "ko", "Chip"];
     let in_rows: String = names.iter().map(|name| format!("{name},1,2,3,4\n")).collect();
     assert_eq!(read(format!("gene,a,b,c,d\n{in_rows}")).unwrap().genes(), names);
-    let in_columns = format!("{}\n{}", names.join(","), "1,2,3,4,5,6,7,8\n".repeat(4));
+    let in_columns =
+        format!("{}\n{}", names.join(","), "1,2,3,4,5,6,7,9\n2,2,3,4,5,6,7,9\n".repeat(2));
     assert_eq!(read(in_columns).unwrap().genes(), names);
     assert_eq!(
-        read(format!("7157 672\n{}", "0.5 2\n".repeat(4))).unwrap().genes(),
+        read(format!("7157 672\n{}", "0.5 2\n1.5 2\n".repeat(2))).unwrap().genes(),
         ["7157", "672"]
     );
 }
@@ -161,9 +162,9 @@ fn names_that_match_nothing_are_explained() {
     };
     let partial = expect(CLEAN, &["A", "Z"]).unwrap();
     assert_eq!(partial, "4 samples × 2 genes; 1 of 2 regulators found (not Z)");
-    assert_fails(expect(CLEAN, &["a", "b"]), &["regulators (a, b)", "(A, B)", "case"]);
-    assert_fails(expect(IN_ROWS, &["a"]), &["case"]);
-    assert_fails(expect(CLEAN, &["A.1"]), &["version"]);
+    assert!(expect(CLEAN, &["a", "B"]).unwrap().ends_with("found, 1 regardless of case"));
+    assert!(expect(IN_ROWS, &["a"]).unwrap().ends_with("genes in rows"));
+    assert_fails(expect(CLEAN, &["X", "Y"]), &["regulators (X, Y)", "(A, B)"]);
     assert_fails(expect(CLEAN, &["ENSG00000141510"]), &["Ensembl", "symbols"]);
 }
 

@@ -73,7 +73,8 @@ fn edge_lists_from_any_tool() {
         "rank,Target,Source,Score\n1,B,A,12.5\n2,C,B,-3\n",
         "A\tB\tseen, twice\t12.5\nB\tC\t\t-3\n",
     ] {
-        let scores = Scores::from_reader(text.as_bytes()).unwrap();
+        let reader = bma::io::TableReader::new().set("best", "highest").unwrap();
+        let (scores, _) = reader.scores_from(text.as_bytes()).unwrap();
         assert_eq!(
             scores.edges().collect::<Vec<_>>(),
             [("A", "B", 12.5), ("B", "C", -3.0)],
@@ -99,10 +100,10 @@ fn lines_are_written_back_unchanged() {
     let list = EdgeList::from_reader(text.as_bytes()).unwrap();
     assert_eq!(
         written(|out| list.write_kept(out, |edge| edge != 1)),
-        text.replace("B;C;1,0;\r\n", "") + "\n"
+        text.replace("B;C;1,0;\r\n", "") + "\r\n"
     );
     let marked = written(|out| list.write_marked(out, ["mark"], |edge| [["a", "b;", "c"][edge]]));
-    let expected = "# run 1\r\nfrom;to;weight;note;mark\r\nA; B;0,50;\"x\ny\";a\r\nB;C;1,0;;\"b;\"\r\nA;C;0,1;z;c\n";
+    let expected = "# run 1\r\nfrom;to;weight;note;mark\r\nA; B;0,50;\"x\ny\";a\r\nB;C;1,0;;\"b;\"\r\nA;C;0,1;z;c\r\n";
     assert_eq!(marked, expected);
     assert_eq!(list.line(2), Some(6));
     let short = EdgeList::from_reader(&b"A,B,1,note\nB,C,1\n"[..]).unwrap();

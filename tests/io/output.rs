@@ -22,10 +22,21 @@ fn formats_are_as_their_tools_expect() {
     assert_eq!(text("tsv"), TSV);
     assert_eq!(text("csv"), TSV.replace("B,<1>", "\"B,<1>\"").replace('\t', ","));
     assert_eq!(text("dream"), bare);
-    assert_eq!(text("BEELINE"), format!("Gene1\tGene2\tEdgeWeight\n{bare}"));
-    assert_eq!(text("pyscenic"), format!("TF\ttarget\timportance\n{bare}"));
+    assert!(
+        text("BEELINE")
+            .starts_with("Gene1\tGene2\tEdgeWeight\nA\tB,<1>\t40.5\nB,<1>\tA\t1.0000000")
+    );
+    assert_eq!(
+        text("pyscenic"),
+        text("beeline").replace("Gene1\tGene2\tEdgeWeight", "TF\ttarget\timportance")
+    );
     assert_eq!(text("sif"), "A\tinhibits\tB,<1>\nB,<1>\tactivates\tA\n");
-    assert!(text("graphml").contains(r#"<edge source="A" target="B,&#60;1&#62;">"#));
+    assert!(text("graphml").contains(r#"<edge source="A" target="n1">"#));
+    assert!(text("graphml").contains(r#"<node id="n1"><data key="name">B,&lt;1&gt;</data>"#));
+    let plain = Network::from_edges([("A", "B.1", 1.0)]).unwrap();
+    assert!(
+        written(|out| plain.write(out, Format::GraphMl)).contains(r#"source="A" target="B.1""#)
+    );
     assert_fails("xml".parse::<Format>(), &["graphml"]);
     assert_eq!(Format::from_path("a.b/net.GraphML.gz"), Format::GraphMl);
     assert_eq!(Format::from_path("net.txt"), Format::Tsv);
@@ -83,4 +94,32 @@ fn a_pipe_is_written_directly_and_may_close() {
     let file = OutputFile::create(&path).unwrap();
     drop(reader);
     file.write_with(|out| network().write(out, Format::Tsv)).unwrap();
+}
+
+#[test]
+fn exports_keep_the_order_where_probabilities_tie() {
+    let text = "regulator,target,probability,log_odds,effect\nA,B,1,90,1\nA,C,1,300,1\nA,D,1,45,1\nA,E,0.9,2.2,1\n";
+    let network = Network::from_reader(text.as_bytes()).unwrap();
+    let exported = written(|out| network.write(out, Format::Pyscenic));
+    let scores = bma::Scores::from_reader(exported.as_bytes()).unwrap();
+    let (targets, scores): (Vec<_>, Vec<_>) = scores.edges().map(|edge| (edge.1, edge.2)).unzip();
+    assert_eq!(targets, ["C", "B", "D", "E"]);
+    assert!(scores.is_sorted_by(|a, b| a > b), "{scores:?}");
+}
+
+#[test]
+fn a_name_that_is_a_formula_stays_text_and_reads_back() {
+    let network = Network::from_edges([("=1+1", "@x", 0.5), ("-a", "'=q", 0.25)]).unwrap();
+    let text = written(|out| network.write(out, Format::Csv));
+    assert!(text.contains("\n'=1+1,'@x,0.5") && text.contains("\n'-a,"), "{text}");
+    assert!(Network::from_reader(text.as_bytes()).unwrap().edges().eq(network.edges()));
+}
+
+#[test]
+fn a_table_named_csv_has_commas() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("adjacencies.CSV");
+    let file = OutputFile::create(&path).unwrap();
+    file.write_table(b'\t', |out| network().write(out, Format::Dream)).unwrap();
+    assert_eq!(fs::read_to_string(path).unwrap(), "A,\"B,<1>\",1\n\"B,<1>\",A,1e-7\n");
 }

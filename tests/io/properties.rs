@@ -86,8 +86,12 @@ proptest! {
         }
         for format in [Format::Dream, Format::Beeline, Format::Pyscenic] {
             let text = written(|out| network.write(out, format));
-            let expected = network.edges().map(|edge| (edge.regulator, edge.target, edge.probability));
-            prop_assert!(EdgeList::from_reader(text.as_bytes())?.scores().edges().eq(expected), "{}", text);
+            let list = EdgeList::from_reader(text.as_bytes())?;
+            let expected = network.edges().map(|edge| (edge.regulator, edge.target));
+            prop_assert!(list.scores().edges().map(|edge| (edge.0, edge.1)).eq(expected), "{}", text);
+            let scores = Vec::from_iter(list.scores().edges().map(|edge| edge.2));
+            prop_assert!(scores.is_sorted_by(|a, b| a >= b), "{}", text);
+            prop_assert!(format != Format::Dream || network.edges().map(|edge| edge.probability).eq(scores));
         }
         let priors = Priors::from_edges(triples())?;
         prop_assert_eq!(Priors::from_reader(written(|out| priors.write(out)).as_bytes())?, priors);

@@ -58,7 +58,7 @@ fn a_long_table_has_each_value_once() {
 
 #[test]
 fn a_sheet_is_matched_by_name() {
-    let sheet = "file,id,series,time,batch,age,knockout\n\
+    let sheet = "file,id,series,time,batch,covariate:age,knockout\n\
                  5.fq,e,y,7,2,50,\n4.fq,d,y,0,1,40,WT\n0.fq,unused,z,0,1,0,\n\
                  1.fq,a,x,0,1,10,A;B\n2.fq,b,x,5,3,20,B\n3.fq,c,x,9,2,30,absent\n";
     let expression = with_sheet(sheet, Missing::Error).unwrap();
@@ -78,10 +78,10 @@ fn a_sheet_is_matched_by_name() {
         |from, to, parts| assert_fails(with_sheet(&sheet.replace(from, to), Missing::Error), parts);
     fails(",e,", ",f,", &["sheet.csv", "lacks 1 of the samples: e"]);
     fails("unused", "a", &["\"a\"", "line 4", "line 5"]);
-    fails(",50,", ",NA,", &["sheet.csv: line 2", "\"age\""]);
+    fails(",50,", ",NA,", &["sheet.csv: line 2", "age\""]);
     fails(",50,", ",fifty,", &["line 2", "\"fifty\""]);
     let other_case = "sample,time\nA,0\nB,1\nC,2\nD,3\nE,4\n";
-    assert_fails(with_sheet(other_case, Missing::Error), &["case"]);
+    assert_eq!(points(&with_sheet(other_case, Missing::Error).unwrap())[4], (0, 4.0));
 }
 
 #[test]

@@ -47,9 +47,9 @@ fn a_damaged_matrix_is_refused() {
         ("4 1 9\n", "", "expected 7 entries, found 6"),
         ("2 2 5", "2 5 5", "line 7"),
         ("2 2 5", "0 2 5", "outside"),
-        ("2 2 5", "2 2", "three numbers"),
+        ("2 2 5", "2 2", "3 numbers"),
         ("2 2 5", "2 2 nan", "\"B\" is \"NaN\""),
-        ("general", "symmetric", "line 1"),
+        ("integer", "complex", "line 1"),
     ] {
         assert_fails(read_10x(&MATRIX.replace(from, to), &ExpressionReader::new()), &[part]);
     }
@@ -78,4 +78,60 @@ fn a_workbook_reads_as_a_table() {
     let sheet = |name| ExpressionReader::new().sheet(name).read(path);
     assert_fails(sheet("dated"), &["line 4, column 2", "2020-03-01"]);
     assert_fails(sheet("other"), &["counts, dated"]);
+}
+
+#[test]
+fn matrix_market_in_every_form() {
+    let read = |form: &str, rest: &str| {
+        let matrix = format!("%%MatrixMarket matrix {form}\n{rest}");
+        columns(&read_10x(&matrix, &ExpressionReader::new()).unwrap().0)
+    };
+    assert_eq!(
+        read(
+            "array real general",
+            &"4_4 1 0 3 9 0 5 0 0 2 0 0 0 0 1 7 0".replace(' ', "\n").replace('_', " ")
+        ),
+        COUNTS
+    );
+    assert_eq!(
+        read("coordinate unsigned-integer general", MATRIX.split_once('\n').unwrap().1),
+        COUNTS
+    );
+    let mirrored = [[0.0, 1.0, 0.0, 0.0], [1.0, 0.0, 0.0, 1.0], [0.0, 0.0, 1.0, 0.0]];
+    assert_eq!(read("coordinate pattern symmetric", "4 4 3\n2 1\n4 2\n3 3\n"), mirrored);
+    assert_eq!(read("array integer symmetric", "4 4\n0\n1\n0\n0\n0\n0\n1\n1\n0\n0\n"), mirrored);
+    assert_eq!(read("coordinate real skew-symmetric", "4 4 1\n2 1 3\n")[0], [0.0, -3.0, 0.0, 0.0]);
+}
+
+#[cfg(feature = "h5ad")]
+#[test]
+fn annotations_of_cells_and_genes_are_read() {
+    use bma::io::Role;
+    for name in ["annotated.h5ad", "annotated.loom", "annotated.h5"] {
+        let path = format!("tests/io/fixtures/{name}");
+        let reader = ExpressionReader::new().expect_genes("regulators", ["B"]);
+        let (expression, _) = reader.read(&path).unwrap();
+        assert_eq!(
+            (expression.genes(), columns(&expression)),
+            (&["A", "B", "C"].map(String::from)[..], COUNTS.map(Vec::from).into()),
+            "{name}"
+        );
+        assert_eq!(expression.sample_names().unwrap(), ["s1", "s2", "s3", "s4"]);
+        if !name.ends_with("h5") {
+            assert_eq!(
+                Vec::from_iter(expression.covariates().iter().map(|it| &it.name)),
+                ["batch=y"]
+            );
+            assert!(expression.time_points().is_none());
+            let ordered = reader.role("dpt_pseudotime", Role::Pseudotime).read(&path).unwrap();
+            assert_eq!(ordered.1.series, Some(1));
+        }
+    }
+}
+
+#[cfg(feature = "h5ad")]
+#[test]
+fn what_hdf5_cannot_give_is_named() {
+    let half = ExpressionReader::new().layer("half").read("tests/io/fixtures/annotated.h5ad");
+    assert_fails(half, &["16-bit", "float32"]);
 }

@@ -1,0 +1,181 @@
+//! What the facts about the samples mean: covariates and knock-outs.
+
+use super::Note;
+use super::raw::{Field, Raw};
+use crate::expression::{DataError, Expression};
+use crate::io::Role;
+use crate::io::error::{Fault, ReadError, Result};
+use crate::io::table::words::{self, COVARIATE_PREFIX, Words, is_missing};
+use crate::names::{Found, first_repeat};
+
+const CONTROL: Words = Words("none wt wildtype control ctrl nontargeting ntc");
+
+impl Field {
+    fn missing(&self, sample: usize) -> ReadError {
+        self.fault(sample, Fault::MissingAnnotation { name: self.name.clone() })
+    }
+
+    pub(super) fn number(&self, sample: usize) -> Result<f64> {
+        match &self.cells[sample] {
+            text if let Some(number) = self.numbers.parse(text) => Ok(number),
+            text if is_missing(text) => Err(self.missing(sample)),
+            text => Err(self
+                .fault(sample, Fault::NotANumber { name: self.name.clone(), text: text.clone() })),
+        }
+    }
+
+    pub(super) fn label(&self, sample: usize) -> Result<&str> {
+        let text = &self.cells[sample];
+        if is_missing(text) { Err(self.missing(sample)) } else { Ok(text) }
+    }
+
+    /// One stray word must not turn a dose into categories.
+    fn is_numeric(&self) -> bool {
+        let count = self.cells.iter().filter(|cell| self.numbers.parse(cell).is_some()).count();
+        self.role != Role::Category
+            && !words::LABELS.has_part_of(&self.name)
+            && 2 * count > self.cells.len()
+            || self.prefixed_name().is_some() && count == self.cells.len()
+    }
+
+    fn prefixed_name(&self) -> Option<&str> {
+        let (start, name) = self.name.split_at_checked(COVARIATE_PREFIX.len())?;
+        start.eq_ignore_ascii_case(COVARIATE_PREFIX).then_some(name)
+    }
+
+    /// Whether a covariate cannot explain anything: it is constant, or a different label in every
+    /// sample, as a file name is.
+    fn is_uninformative(&self) -> bool {
+        self.cells.iter().all(|cell| *cell == self.cells[0])
+            || !self.is_numeric() && first_repeat(&self.cells).is_none()
+    }
+}
+
+impl Raw {
+    pub(super) fn with_role(&self, role: Role) -> impl Iterator<Item = &Field> + Clone {
+        self.samples.iter().filter(move |field| field.role == role)
+    }
+
+    /// Takes their roles from the fields that others make needless. What the user says outranks a
+    /// heading, a sheet outranks the table, and pseudotime, being finer, outranks time.
+    pub(super) fn settle_roles(&mut self) -> Result<()> {
+        let is_clock = |field: &Field| matches!(field.role, Role::Time | Role::Pseudotime);
+        let is_series = |field: &Field| field.role == Role::Series;
+        let is_condition = |field: &Field| !field.is_stated && Words("condition").has(&field.name);
+        let mut keep_best = |among: &dyn Fn(&Field) -> bool, rank: &dyn Fn(&Field) -> bool| {
+            if self.samples.iter().any(|field| among(field) && rank(field)) {
+                self.samples
+                    .iter_mut()
+                    .filter(|it| among(it) && !rank(it))
+                    .for_each(|it| it.role = Role::Unused);
+            }
+        };
+        keep_best(&|field| field.role == Role::SampleNames, &|field| field.is_stated);
+        keep_best(&is_clock, &|field| field.is_stated);
+        keep_best(&is_clock, &|field| field.role == Role::Pseudotime);
+        keep_best(&is_clock, &|field| field.file.is_some());
+        keep_best(&is_series, &|field| field.is_stated);
+        keep_best(&|field| is_series(field) && !is_condition(field), &|field| field.file.is_some());
+        let (clock, mut times) =
+            (self.samples.iter().find(|field| is_clock(field)).map(|field| field.role), 0);
+        for field in &mut self.samples {
+            times += usize::from(field.role == Role::Time);
+            let is_needless = match field.role {
+                Role::Time => times > 1,
+                Role::Series => clock.is_none() || clock != Some(Role::Time) && is_condition(field),
+                Role::Covariate | Role::Category => field.is_uninformative(),
+                _ => false,
+            };
+            field.role = if is_needless { Role::Unused } else { field.role };
+        }
+        // To pass over these would be to take a time course for steady states.
+        let orders = |field: &&Field| {
+            let is_lineage = field.name.ends_with(char::is_numeric)
+                && Words("lineage curve").has(field.name.trim_end_matches(char::is_numeric));
+            !field.is_stated && (is_lineage || Words("prevcol").has(&field.name))
+        };
+        let Some(field) = self.samples.iter().find(orders).filter(|_| {
+            clock.is_none()
+                && self.samples.iter().all(|it| !it.is_stated || it.role != Role::Unused)
+        }) else {
+            return Ok(());
+        };
+        let (question, name) = (
+            format!("{} may order the samples, but has no time that is certain", field.described()),
+            &field.name,
+        );
+        let answer = if Words("prevcol").has(name) {
+            "time=COLUMN".into()
+        } else {
+            format!("pseudotime={name}")
+        };
+        Err(field.fault(usize::MAX, Fault::unclear(question, [answer, format!("unused={name}")])))
+    }
+
+    pub(super) fn is_complete(&self, sample: usize) -> bool {
+        self.samples.iter().all(|field| match field.role {
+            Role::Pseudotime => self.lineage(sample).is_some(),
+            Role::Time | Role::Series | Role::Covariate | Role::Category => {
+                !is_missing(&field.cells[sample])
+            }
+            _ => true,
+        })
+    }
+
+    pub(super) fn annotate(
+        &mut self,
+        mut expression: Expression,
+        found: &mut Vec<Found>,
+    ) -> Result<Expression> {
+        let (samples, mut covariates) = (0..expression.sample_count(), Vec::new());
+        if let Some(points) = self.time_points(samples.len())? {
+            expression = expression.with_time_points(points)?;
+        }
+        for field in self
+            .samples
+            .iter()
+            .filter(|field| matches!(field.role, Role::Covariate | Role::Category))
+        {
+            let name = field.prefixed_name().unwrap_or(&field.name);
+            expression = if field.is_numeric() {
+                expression.with_covariate(
+                    name,
+                    samples.clone().map(|at| field.number(at)).collect::<Result<_>>()?,
+                )?
+            } else {
+                expression.with_categorical_covariate(
+                    name,
+                    samples.clone().map(|at| field.label(at)).collect::<Result<Vec<_>>>()?,
+                )?
+            };
+            covariates.push(name.to_owned());
+        }
+        let (matcher, mut knockouts) = (expression.matcher(), Vec::new());
+        for (sample, cell) in
+            self.with_role(Role::Perturbed).flat_map(|field| field.cells.iter().enumerate())
+        {
+            let is_list = matcher.find(cell).is_none();
+            let names = cell.split(|c| is_list && matches!(c, ';' | ',' | '+')).map(str::trim);
+            let is_gene = |name: &&str| {
+                matcher.find(name).is_some_and(|gene| expression.genes()[gene] == **name)
+                    || !is_missing(name) && !CONTROL.has(name)
+            };
+            knockouts.extend(names.filter(is_gene).map(|name| (name, sample)));
+        }
+        let (genes, matched) = matcher
+            .all("knocked-out genes", &Vec::from_iter(knockouts.iter().map(|it| it.0)))
+            .map_err(DataError::from)?;
+        found.extend((!matched.unmatched.is_empty() || !matched.is_exact()).then_some(matched));
+        let name = |gene: Option<usize>| Some(expression.genes()[gene?].clone());
+        let knockouts: Vec<_> = genes
+            .into_iter()
+            .zip(knockouts)
+            .filter_map(|(gene, (_, sample))| Some((name(gene)?, sample)))
+            .collect();
+        let has_pseudotime = self.with_role(Role::Pseudotime).next().is_some();
+        self.notes.extend(has_pseudotime.then_some(Note::Pseudotime));
+        self.notes.extend((!covariates.is_empty()).then_some(Note::Covariates(covariates)));
+        self.notes.extend((!knockouts.is_empty()).then_some(Note::Knockouts(knockouts.len())));
+        Ok(expression.with_knockouts(knockouts)?)
+    }
+}
