@@ -25,7 +25,7 @@ impl Assessor {
         // Either may cover a small part of the other, but not both. A list of genes says which count.
         if self.genes.is_none()
             && found.count > 0
-            && 2 * found.count < network.len().min(reference.genes.len())
+            && 3 * found.count < network.len().min(reference.genes.len())
         {
             return Err(AssessError::FewSharedGenes {
                 shared: found.count,
