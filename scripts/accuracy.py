@@ -1,9 +1,10 @@
 #!/usr/bin/env python3
 """Print the accuracy tables of docs/accuracy.md.
 
-  accuracy.py BMA DATA
+  accuracy.py BMA SHARED [OTHER_BMA]
 
-BMA is the command, and DATA is the folder that BMA_DATA names.
+BMA is the command, and SHARED is the folder that BMA_DATA names. OTHER_BMA, such as an earlier
+release, gets a column beside it.
 """
 
 import json
@@ -11,12 +12,28 @@ import statistics
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-STEADY_PARTS = ["hidden-factors", "ridge", "activity", "shared-directions"]
-PARTS = ["square-root", "hidden-inputs", "hubs", "tempering", "heavy-tails", *STEADY_PARTS]
+import traps
+
+PARTS = ["square-root", "hidden-inputs", "hubs", "tempering", "heavy-tails"]
+PARTS += ["hidden-factors", "ridge"]
+SIMULATIONS = {
+    "series": "--series 10",
+    "steady states": "--samples 200",
+    "1,000 steady states": "--samples 1000",
+    "counts": "--samples 1000 --counts 5",
+    "batches": "--samples 200 --batches 4",
+    "activity apart from mRNA": "--samples 200 --activity 0.4",
+    "a quarter unlisted": "--samples 200 --unlisted 0.25",
+    "slow series": "--series 10 --interval 4",
+}
+Edges = set[tuple[str, ...]]
 
 
 @dataclass
@@ -25,85 +42,139 @@ class Case:
     gold: Path
     regulators: Path | None = None
 
+    def listed(self) -> list[str]:
+        return ["--regulators", str(self.regulators)] if self.regulators else []
+
+    def infer(self, bma: str, options: list[str]) -> bytes:
+        infer = [bma, "infer", str(self.expression), "-q", "--threads", "1"]
+        return subprocess.check_output([*infer, *self.listed(), *options])
+
     def assess(self, bma: str, options: list[str]) -> dict[str, Any]:
-        listed = ["--regulators", str(self.regulators)] if self.regulators else []
-        infer = [bma, "infer", str(self.expression), "-q", "--min-probability", "0"]
-        edges = subprocess.check_output([*infer, *listed, *options])
-        assess = [bma, "assess", "-", "--gold", str(self.gold), "--json", *listed]
+        edges = self.infer(bma, ["--min-probability", "0", *options])
+        assess = [bma, "assess", "-", "--gold", str(self.gold), "--json", *self.listed()]
         return dict(json.loads(subprocess.check_output(assess, input=edges)))
 
+    def count(self, bma: str, options: list[str]) -> tuple[int, int, int]:
+        """The true edges that are kept, the false ones, and all that could be found."""
+        kept = pairs(self.infer(bma, options).decode().splitlines()[1:])
+        true = pairs(self.gold.read_text().splitlines())
+        names = self.regulators.read_text().split() if self.regulators else []
+        return len(kept & true), len(kept - true), sum(edge[0] in names for edge in true)
 
-def data_sets(bma: str, data: Path, scratch: Path) -> dict[str, list[Case]]:
+
+def pairs(lines: Iterable[str]) -> Edges:
+    return {tuple(line.split("\t")[:2]) for line in lines}
+
+
+def each(work: Callable[[Case], Any], cases: list[Case]) -> list[Any]:
+    with ThreadPoolExecutor() as pool:
+        return list(pool.map(work, cases))
+
+
+def simulated(bma: str, scratch: Path, name: str, seeds: range) -> list[Case]:
+    cases = []
+    for seed in seeds:
+        case = Case(*(scratch / f"{name} {seed}.{end}" for end in ["tsv", "gold", "list"]))
+        files = [f"-o{case.expression}", f"--gold={case.gold}", f"--list={case.regulators}"]
+        options = ["--genes=200", f"--seed={seed}", *SIMULATIONS[name].split()]
+        subprocess.check_call([bma, "simulate", *options, *files])
+        cases.append(case)
+    return cases
+
+
+def families(bma: str, shared: Path, scratch: Path) -> dict[str, list[Case]]:
     def dream4(kind: str) -> list[Case]:
-        stems = [data / f"dream4/{kind}_{number}" for number in range(1, 6)]
+        stems = [shared / f"data/dream4/{kind}_{number}" for number in range(1, 6)]
         return [Case(Path(f"{stem}.tsv"), Path(f"{stem}_gold.tsv")) for stem in stems]
 
-    def real(name: str, file: str = "expression.tsv") -> list[Case]:
-        regulators = data / name / "regulators.txt"
-        listed = regulators if regulators.exists() else None
-        return [Case(data / name / file, data / name / "gold.tsv", listed)]
+    def real(pattern: str) -> list[Case]:
+        files = sorted(shared.glob(f"{pattern}/expression.tsv*"))
+        lists = [next(file.parent.glob("regulators.txt"), None) for file in files]
+        return [Case(f, f.with_name("gold.tsv"), r) for f, r in zip(files, lists, strict=True)]
 
-    def simulated(name: str, *options: str) -> list[Case]:
-        case = Case(scratch / f"{name}.tsv", scratch / f"{name}_gold.tsv")
-        files = ["-o", str(case.expression), "--gold", str(case.gold)]
-        subprocess.check_call([bma, "simulate", "--genes", "200", *options, *files])
-        return [case]
+    def unlisted(name: str) -> list[Case]:
+        return [Case(it.expression, it.gold) for it in simulated(bma, scratch, name, range(1))]
 
     return {
         "DREAM4 series": dream4("timeseries"),
         "DREAM4 multifactorial": dream4("multifactorial"),
-        "B. subtilis": real("bsubtilis", "expression.tsv.gz"),
-        "E. coli": real("ecoli"),
-        "Sachs": real("sachs"),
-        "simulated series": simulated("series", "--series", "10"),
-        "simulated steady states": simulated("steady", "--samples", "200"),
+        "DREAM4 knock-outs": real("suite/dream4_knockout_*"),
+        "DREAM4 knock-downs": real("suite/dream4_knockdown_*"),
+        "B. subtilis": real("data/bsubtilis"),
+        "E. coli": real("data/ecoli"),
+        "S. aureus": real("suite/saureus_precise"),
+        "yeast deletions": real("suite/yeast_kemmeren"),
+        "yeast stress": real("suite/yeast_stress"),
+        "Sachs": real("data/sachs"),
+        "SERGIO": real("suite/sergio_ds4"),
+        "BoolODE": real("suite/boolode_*"),
+        "simulated series": unlisted("series"),
+        "simulated steady states": unlisted("steady states"),
     }
-
-
-def scores(found: list[Any]) -> str:
-    means = (statistics.mean(one[key] for one in found) for key in ["average_precision", "auroc"])
-    return " / ".join(f"{mean:.3f}" for mean in means)
-
-
-def share_true(found: list[Any], low: float, high: float) -> str:
-    bins = [b for one in found for b in one["calibration"]["bins"] if low <= b["from"] < high]
-    pairs, true = (sum(b[key] for b in bins) for key in ["pairs", "true_edges"])
-    return f"{true / pairs:.0%} of {pairs:,}" if pairs else ""
 
 
 def row(*cells: str) -> None:
     print("| " + " | ".join(cells) + " |", flush=True)
 
 
-def main() -> None:
-    if len(sys.argv) != 3:
-        sys.exit(__doc__)
-    bma = sys.argv[1]
-    with tempfile.TemporaryDirectory() as scratch:
-        sets = data_sets(bma, Path(sys.argv[2]) / "data", Path(scratch))
+def heading(*cells: str) -> None:
+    print()
+    row(*cells)
+    row(*["---"] * len(cells))
 
-        def run(label: str, *options: str) -> list[list[Any]]:
-            found = [[case.assess(bma, [*options]) for case in cases] for cases in sets.values()]
-            row(label, *map(scores, found))
-            return found
 
-        rule = ["---"] * (len(sets) + 1)
-        row("", *sets)
-        row(*rule)
-        default = run("**auto**")
-        for part in PARTS:
-            run(f"without {part}", "--without", part)
-        run("fastbma", "--method", "fastbma")
-        run("bmalr", "--method", "bmalr")
-        print()
-        row("probability", *sets)
-        row(*rule)
-        for low, high in [(0.9, 1.0), (0.5, 0.9), (0.1, 0.5), (0.0, 0.1)]:
-            row(
-                f"{low} to {high}",
-                *(share_true(found, low - 1e-9, high - 1e-9) for found in default),
-            )
+def share_true(found: list[Any], low: float, high: float) -> str:
+    bins = [b for one in found for b in one["calibration"]["bins"] if low <= b["from"] < high]
+    judged, true = (sum(b[key] for b in bins) for key in ["pairs", "true_edges"])
+    return f"{true / judged:.0%} of {judged:,}" if judged else ""
+
+
+def print_ranking(commands: list[str], sets: dict[str, list[Case]]) -> None:
+    def assess(bma: str, cases: list[Case], *options: str) -> list[Any]:
+        return each(partial(Case.assess, bma=bma, options=[*options]), cases)
+
+    def precision(found: list[Any]) -> str:
+        return f"{statistics.mean(one['average_precision'] for one in found):.3f}"
+
+    bma, *others = commands
+    heading("data", "**auto**", *["other" for _ in others], "≥ 0.9", "0.5 to 0.9", "0.1 to 0.5")
+    for name, cases in sets.items():
+        found = assess(bma, cases)
+        scores = [precision(found), *(precision(assess(other, cases)) for other in others)]
+        bins = [(0.89, 1.0), (0.49, 0.89), (0.09, 0.49)]
+        row(name, *scores, *(share_true(found, *bounds) for bounds in bins))
+    heading("data", *(f"without {part}" for part in PARTS), "fastbma", "bmalr")
+    variants = [f"--without={part}" for part in PARTS] + ["--method=fastbma", "--method=bmalr"]
+    for name, cases in sets.items():
+        if name != "yeast stress":
+            row(name, *(precision(assess(bma, cases, variant)) for variant in variants))
+
+
+def print_counts(commands: list[str], name: str, cases: list[Case], options: list[str]) -> None:
+    cells = []
+    for bma in commands:
+        counts = each(partial(Case.count, bma=bma, options=options), cases)
+        true, false, possible = (statistics.mean(column) for column in zip(*counts, strict=True))
+        cells += [f"{true / possible:.0%}" if possible else "", f"{false:.1f}"]
+        cells += [f"{false / (true + false):.0%}" if true else ""]
+    row(name, *cells)
+
+
+def main(scratch: Path, bma: str, shared: str, *others: str) -> None:
+    commands = [bma, *others]
+    columns = ["true edges found", "false edges", "share false"] * len(commands)
+    heading("trap", *columns)
+    for name, trap in traps.ALL.items():
+        cases = [Case(*traps.write(trap, seed, scratch)) for seed in range(10)]
+        print_counts(commands, name, cases, ["--min-probability=0.5", *trap.options])
+    heading("simulation", *columns)
+    for name in SIMULATIONS:
+        print_counts(commands, name, simulated(bma, scratch, name, range(10, 15)), ["--fdr=0.1"])
+    print_ranking(commands, families(bma, Path(shared), scratch))
 
 
 if __name__ == "__main__":
-    main()
+    if len(sys.argv) not in (3, 4):
+        sys.exit(__doc__)
+    with tempfile.TemporaryDirectory() as folder:
+        main(Path(folder), *sys.argv[1:])

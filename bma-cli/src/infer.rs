@@ -23,6 +23,7 @@ enum TransformName {
     Sqrt,
     /// A zero counts as half of the gene's smallest positive value
     Log,
+    Log1p,
 }
 
 fn parse_size(text: &str) -> std::result::Result<usize, &'static str> {
@@ -59,7 +60,7 @@ pub(crate) struct Arguments {
     /// Use the priors only to choose the top candidates
     #[arg(long, requires_all = ["priors", "top_candidates"])]
     rank_only: bool,
-    /// Transform the values [default: auto takes sqrt if none is negative]
+    /// Transform the values [default: auto fits one to --values]
     #[arg(long, value_enum)]
     transform: Option<TransformName>,
     /// Apply ScanBMA's transform to time series
@@ -174,7 +175,7 @@ impl Destinations {
             let (network, report) =
                 watch::timed("searched", |control| plan.run(executor, control))?;
             let network = writing.cut(network)?;
-            watch::say(format_args!("{report}\n{} edges", network.edges().len()));
+            watch::say(format_args!("{report}\n{} edges written", network.edges().len()));
             let format = writing.format.unwrap_or_else(|| Format::from_path(&*writing.output.path));
             let content = |output: &mut dyn std::io::Write| network.write(output, format);
             match format {
@@ -214,6 +215,7 @@ impl Arguments {
             default_prior: self.default_prior,
             top_candidates: self.top_candidates,
             transform: self.transform,
+            values: self.input.values(),
             residuals: self.residuals,
             self_edges: writing.self_edges,
             min_probability: writing.min_probability,

@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use bma::Expression;
 use bma::io::{ExpressionReader, GeneList, Note, Orientation, Role, Schema};
+use bma::{Expression, Values};
 use clap::ValueEnum;
 
 use crate::reading::{OnMissing, Reading};
@@ -13,6 +13,13 @@ use crate::{Result, remedy, watch};
 enum Genes {
     Rows,
     Columns,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum ValuesName {
+    Counts,
+    Linear,
+    Log,
 }
 
 #[derive(clap::Args)]
@@ -69,7 +76,10 @@ pub(crate) struct Input {
     /// The sheet of an xlsx workbook
     #[arg(long, value_name = "NAME")]
     sheet: Option<String>,
-    /// Scale raw counts to a common library size and take log1p
+    /// What the values are [default: found from their distribution]
+    #[arg(long, value_enum)]
+    values: Option<ValuesName>,
+    /// Scale counts to a common library size and take log1p, unless they are logged already
     #[arg(long)]
     normalize: bool,
     /// Keep only the genes that are not zero in at least this many samples
@@ -89,6 +99,14 @@ pub(crate) struct Expected<'a> {
 }
 
 impl Input {
+    pub(crate) fn values(&self) -> Option<Values> {
+        self.values.map(|name| match name {
+            ValuesName::Counts => Values::Counts,
+            ValuesName::Linear => Values::Linear,
+            ValuesName::Log => Values::Log,
+        })
+    }
+
     fn reader(&self, reading: &Reading, expected: &Expected<'_>) -> Result<ExpressionReader> {
         let mut table = reading.table("")?;
         table.header = self.no_header.then_some(false).or(table.header);
@@ -123,6 +141,7 @@ impl Input {
             .missing(self.missing.into())
             .merge_duplicates(self.merge_duplicates)
             .normalize(self.normalize);
+        reader = self.values().into_iter().fold(reader, ExpressionReader::values);
         reader = self.layer.iter().fold(reader, ExpressionReader::layer);
         reader = self.samples.iter().fold(reader, ExpressionReader::sample_sheet);
         for (what, list) in [("regulators", expected.regulators), ("targets", expected.targets)] {

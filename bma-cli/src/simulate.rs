@@ -29,6 +29,24 @@ pub(crate) struct Arguments {
     /// The standard deviation of a measurement, in log2 units
     #[arg(long, value_name = "X", default_value_t = 0.2)]
     noise: f64,
+    /// Report counts, with this mean for a typical gene, in samples of unequal depth
+    #[arg(long, value_name = "MEAN")]
+    counts: Option<f64>,
+    /// The number of unlabelled batches
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    batches: usize,
+    /// How far a regulator's mRNA strays from its activity, in log2 units
+    #[arg(long, value_name = "X", default_value_t = 0.0)]
+    activity: f64,
+    /// The time between two points of a series; genes respond in 1 to 3
+    #[arg(long, value_name = "N", default_value_t = 1, requires = "series")]
+    interval: usize,
+    /// Write the regulators here
+    #[arg(long, value_name = "FILE")]
+    list: Option<OutputPath>,
+    /// The share of the regulators that this list lacks
+    #[arg(long, value_name = "SHARE", default_value_t = 0.0, requires = "list")]
+    unlisted: f64,
     /// The seed of the network and the data
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
@@ -42,6 +60,7 @@ pub(crate) struct Arguments {
 pub(crate) fn run(arguments: &Arguments) -> Result {
     let (data, gold) =
         (arguments.output.open()?, arguments.gold.as_deref().map(Destination::open).transpose()?);
+    let list = arguments.list.as_deref().map(Destination::open).transpose()?;
     let simulator: Simulator = settings! {
         genes: arguments.genes,
         regulators: arguments.regulators,
@@ -49,10 +68,17 @@ pub(crate) fn run(arguments: &Arguments) -> Result {
         runs: arguments.series.unwrap_or(arguments.samples),
         points: arguments.series.and(Some(arguments.points)),
         noise: arguments.noise,
+        counts: arguments.counts,
+        batches: arguments.batches,
+        activity: arguments.activity,
+        interval: arguments.interval,
+        unlisted: arguments.unlisted,
         seed: arguments.seed,
     }?;
     let simulated = simulator.run()?;
     gold.into_iter()
         .try_for_each(|file| file.write_table(b'\t', |output| simulated.reference.write(output)))?;
+    let names = simulated.regulators.join("\n");
+    list.into_iter().try_for_each(|file| file.write(|output| writeln!(output, "{names}")))?;
     data.write_table(b'\t', |output| simulated.expression.write(output))
 }

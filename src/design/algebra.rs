@@ -65,7 +65,8 @@ pub(crate) fn par_columns(
 /// The squared singular values of a narrow matrix that are not 0 to within rounding, descending, and
 /// their right singular vectors.
 pub(crate) fn principal_axes(matrix: MatRef<'_, f64>) -> (Vec<f64>, Mat<f64>) {
-    let Ok(eigen) = products(matrix, matrix).self_adjoint_eigen(Side::Lower) else {
+    let solve = || products(matrix, matrix).self_adjoint_eigen(Side::Lower).ok();
+    let Some(eigen) = (matrix.ncols() > 0).then(solve).flatten() else {
         return (Vec::new(), Mat::zeros(matrix.ncols(), 0));
     };
     let values: Vec<f64> = eigen.S().column_vector().iter().rev().copied().collect();
@@ -83,4 +84,16 @@ pub(crate) fn orthonormal_basis(matrix: MatRef<'_, f64>) -> Mat<f64> {
     };
     // Squaring the matrix squares its condition; a second pass wins the digits back.
     once(once(matrix).as_ref())
+}
+
+/// Takes away the part of `values` that lies along a unit vector.
+pub(crate) fn project_out(direction: &[f64], values: &mut [f64]) {
+    let along: f64 = direction.iter().zip(&*values).map(|(a, b)| a * b).sum();
+    values.iter_mut().zip(direction).for_each(|(value, direction)| *value -= along * direction);
+}
+
+/// Gives what is left of a unit vector length 1 again, or makes it 0 if that is only rounding.
+pub(crate) fn normalize(values: &mut [f64]) {
+    let (_, rescale) = super::columns::remainder(values.iter().map(|value| value * value).sum());
+    values.iter_mut().for_each(|value| *value *= rescale);
 }

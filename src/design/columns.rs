@@ -1,6 +1,6 @@
 //! Standardised variables, held densely or made a block of rows at a time.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use bma_core::{COLLINEAR, Control, CrossProducts, Scale};
 use faer::{Mat, MatRef};
@@ -46,11 +46,11 @@ pub(crate) struct Columns<'a> {
     recipes: Vec<Recipe>,
     /// What each column was divided by, in all: 0 if it is constant.
     pub(crate) lengths: Vec<f64>,
-    /// The sum of each column's fourth powers, before any adjustment.
-    pub(crate) fourth_powers: Vec<f64>,
+    /// How many samples each column's variance comes from, before any adjustment: a third of them if
+    /// it is normal, and at most those in which it is not 0. An outlier in a perturbed sample has a
+    /// known cause, and does not lower this.
+    pub(crate) supports: Vec<f64>,
     held: Option<Arc<Mat<f64>>>,
-    /// Those of the held values, kept until the values change.
-    cross_products: OnceLock<Arc<CrossProducts>>,
     /// What to do to each block, if the columns are not held.
     adjustments: Vec<Adjustment>,
 }
@@ -64,6 +64,8 @@ impl<'a> Columns<'a> {
     ) -> Result<Self, InferError> {
         let variables = Vec::from_iter(variables);
         let all = Rows::new(frame, Picks::Run(0..frame.rows()));
+        let mut is_perturbed = vec![false; frame.rows()];
+        frame.left_out.values().flat_map(|it| &it.rows).for_each(|&row| is_perturbed[row] = true);
         let mut held = hold.then(|| Mat::zeros(frame.rows(), variables.len()));
         let mut places = held.iter_mut().flat_map(|held| par_columns(held).collect::<Vec<_>>());
         let items = variables
@@ -74,18 +76,19 @@ impl<'a> Columns<'a> {
             let mut scratch = vec![0.0; if hold { 0 } else { frame.rows() }];
             let values = place.unwrap_or(&mut scratch);
             let recipe = Recipe::new(frame, variable, (column, &all), values);
-            Ok((recipe, values.iter().map(|value| value.powi(4)).sum::<f64>()))
+            let unperturbed = values.iter().zip(&is_perturbed).filter(|it| !it.1);
+            let fourth_powers: f64 = unperturbed.map(|it| it.0.powi(4)).sum();
+            let detected = column.stored().iter().filter(|&&value| value != 0.0).count();
+            Ok((recipe, fourth_powers.recip().min(detected as f64)))
         };
         let measured = frame.expression.map_columns(items, measure).into_iter();
-        let (recipes, fourth_powers): (Vec<Recipe>, _) =
-            measured.collect::<Result<_, InferError>>()?;
+        let (recipes, supports): (Vec<Recipe>, _) = measured.collect::<Result<_, InferError>>()?;
         Ok(Self {
             frame: frame.clone(),
             lengths: recipes.iter().map(|recipe| recipe.scale.length()).collect(),
             recipes,
-            fourth_powers,
+            supports,
             held: held.map(Arc::new),
-            cross_products: OnceLock::new(),
             adjustments: Vec::new(),
         })
     }
@@ -106,16 +109,10 @@ impl<'a> Columns<'a> {
         self.held.as_deref().map(Mat::as_ref)
     }
 
-    pub(crate) fn held_mut(&mut self) -> Option<&mut Mat<f64>> {
-        self.cross_products.take();
-        self.held.as_mut().map(Arc::make_mut)
-    }
-
-    /// The held columns' products with each other. The first call sets their memory limit.
+    /// The held columns' products with each other.
     pub(super) fn cross_products(&self, spare_bytes: usize) -> Option<Arc<CrossProducts>> {
         let held = self.held.clone()?;
-        let make = || Arc::new(CrossProducts::sharing(held).with_memory_limit(spare_bytes));
-        Some(self.cross_products.get_or_init(make).clone())
+        Some(Arc::new(CrossProducts::sharing(held).with_memory_limit(spare_bytes)))
     }
 
     /// A copy of some rows.
@@ -175,26 +172,26 @@ impl<'a> Columns<'a> {
             frame: self.frame.clone(),
             recipes: pick(&self.recipes, columns),
             lengths: pick(&self.lengths, columns),
-            fourth_powers: pick(&self.fourth_powers, columns),
+            supports: pick(&self.supports, columns),
             held: self.held().map(|all| Arc::new(columns_of(all, columns))),
-            cross_products: OnceLock::new(),
             adjustments: adjustments.collect(),
         }
     }
 
-    /// Every `stride`-th row, held and standardised afresh. All rows of held columns are shared, as
-    /// are their cross-products.
-    pub(super) fn thinned(&self, stride: usize, spare_bytes: usize) -> Self {
-        if stride == 1 && self.cross_products(spare_bytes).is_some() {
-            return self.clone();
+    /// Every `stride`-th row, standardised afresh. All rows of held columns are shared.
+    pub(crate) fn thinned(&self, stride: usize) -> Arc<Mat<f64>> {
+        if let Some(held) = self.held.as_ref().filter(|_| stride == 1) {
+            return held.clone();
         }
         let mut rows = self.block(&(0..self.rows()).step_by(stride).collect());
-        par_columns(&mut rows).for_each(|values| _ = Scale::standardize(values));
-        Self { held: Some(Arc::new(rows)), cross_products: OnceLock::new(), ..self.clone() }
+        if stride > 1 {
+            par_columns(&mut rows).for_each(|values| _ = Scale::standardize(values));
+        }
+        Arc::new(rows)
     }
 
     /// `basisᵀ · columns`.
-    pub(super) fn loadings(
+    pub(crate) fn loadings(
         &self,
         basis: MatRef<'_, f64>,
         control: Control<'_>,
@@ -229,7 +226,7 @@ impl<'a> Columns<'a> {
         let (left, rescale): (Vec<f64>, _) = (0..self.len()).map(shrink_one).unzip();
         self.lengths.iter_mut().zip(&left).for_each(|(length, left)| *length *= left.sqrt());
         let adjustment = Adjustment { basis: basis.clone(), loadings, rescale };
-        match self.held_mut() {
+        match self.held.as_mut().map(Arc::make_mut) {
             Some(all) => adjustment.apply(Mat::as_ref(basis), all),
             None => self.adjustments.push(adjustment),
         }

@@ -2,27 +2,11 @@
 
 use bma_core::{MAX_MAGNITUDE, Scale};
 use rustc_hash::FxHashMap;
-use serde::{Deserialize, Serialize};
 
-use super::InferError;
 use super::series::{Series, SeriesRules};
-use crate::expression::{Column, ExpressionView};
-
-/// What to do to the values before the regressions. Effects are in the transformed units.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub enum Transform {
-    /// Nothing.
-    #[serde(alias = "none")]
-    None,
-    /// The square root. A negative value is an error.
-    #[serde(alias = "sqrt")]
-    SquareRoot,
-    /// The natural logarithm, as in BMALR*. A zero counts as half of the gene's smallest positive
-    /// value, and a negative value is an error.
-    #[serde(alias = "log")]
-    Log,
-}
+use super::term::Variable;
+use super::{InferError, Scaling, Transform};
+use crate::expression::{Column, ExpressionView, Values};
 
 /// What a knocked-out gene's regression leaves out, each ascending.
 #[derive(Debug, Default)]
@@ -38,24 +22,22 @@ pub(crate) struct Frame<'a> {
     /// The genes that vary, in the order of their names. Their places here are their numbers.
     pub(crate) genes: Vec<usize>,
     pub(crate) constant: Vec<usize>,
-    pub(crate) transform: Transform,
+    pub(crate) scaling: Scaling,
     pub(crate) series: Option<Series>,
     pub(super) left_out: FxHashMap<usize, LeftOut>,
 }
 
 impl<'a> Frame<'a> {
-    /// With no `transform`, takes the square root if no value is negative.
+    /// With no `transform`, fits one to the values.
     pub(crate) fn new(
         expression: ExpressionView<'a>,
         transform: Option<Transform>,
+        values: Option<Values>,
         rules: SeriesRules,
     ) -> Result<Self, InferError> {
         expression.check()?;
         let names = expression.genes();
         let ranges = expression.map_genes(|column| range_of(column, expression.sample_count()));
-        let negative = ranges.iter().any(|&[least, _]| least < 0.0);
-        let transform =
-            transform.unwrap_or(if negative { Transform::None } else { Transform::SquareRoot });
         let mut order: Vec<usize> = (0..names.len()).collect();
         order.sort_unstable_by_key(|&gene| &names[gene]);
         for &gene in &order {
@@ -69,7 +51,7 @@ impl<'a> Frame<'a> {
                 return Err(InferError::TooLarge { gene, sample, value });
             }
             let [value, _] = ranges[gene];
-            if value < 0.0 && transform != Transform::None {
+            if value < 0.0 && transform.is_some_and(|it| it != Transform::None) {
                 let (gene, sample) = place(value);
                 return Err(InferError::Negative { gene, sample, value });
             }
@@ -77,8 +59,9 @@ impl<'a> Frame<'a> {
         let (constant, genes): (_, Vec<_>) =
             order.into_iter().partition(|&gene| Scale::of(&ranges[gene]).is_constant());
         let series = Series::new(&expression, &genes, rules)?;
+        let scaling = Scaling::new(&expression, transform, values);
         let mut frame =
-            Self { expression, genes, constant, transform, series, left_out: FxHashMap::default() };
+            Self { expression, genes, constant, scaling, series, left_out: FxHashMap::default() };
         frame.left_out = frame.find_left_out();
         Ok(frame)
     }
@@ -103,6 +86,14 @@ impl<'a> Frame<'a> {
 
     pub(crate) fn rows(&self) -> usize {
         self.series.as_ref().map_or(self.expression.sample_count(), |series| series.intervals.len())
+    }
+
+    /// The user's covariates, and a cubic in the depth as far as there are rows to spare for it.
+    pub(crate) fn covariates(&self) -> impl Iterator<Item = Variable> {
+        let own = self.expression.covariates().len();
+        let spare = self.rows().saturating_sub(own) / 8;
+        let powers = if self.scaling.depths.is_some() { spare.min(3) } else { 0 };
+        (0..own).map(Variable::Covariate).chain((1..=powers as i32).map(Variable::Depth))
     }
 
     pub(crate) fn name(&self, gene: usize) -> &str {

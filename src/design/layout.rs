@@ -46,7 +46,7 @@ impl<'a> Layout<'a> {
             earlier.fill(None);
         }
         // A regulator's floor and time means are taken over all samples, its knock-outs included.
-        if frame.transform == Transform::Log
+        if frame.scaling.transform == Transform::Log
             || frame.series.as_ref().is_some_and(|series| series.times.is_some())
         {
             frame.left_out.keys().for_each(|&gene| earlier[gene] = None);
@@ -98,10 +98,10 @@ impl<'a> Layout<'a> {
         self.terms.len() < rows && rows.saturating_mul(columns) > most
     }
 
-    /// The bytes that the design cannot do without, given whether it needs the responses apart.
-    pub(crate) fn least_bytes(&self, separate_responses: bool) -> usize {
+    /// The bytes that the design cannot do without.
+    pub(crate) fn least_bytes(&self) -> usize {
         let (terms, rows) = (self.terms.len(), self.frame.rows());
-        let apart = separate_responses || !self.responses_are_terms();
+        let apart = !self.responses_are_terms();
         let responses = if apart { self.frame.genes.len() * self.columns_per_target() } else { 0 };
         let products = if terms < rows { 8 * terms * responses } else { 0 };
         let left_out = self.frame.left_out.values().map(|left_out| left_out.rows.len()).max();
@@ -112,7 +112,7 @@ impl<'a> Layout<'a> {
             8 * rows * (terms + responses)
         };
         // The covariates, their basis, and what downdating keeps of that.
-        let covariates = 24 * rows * self.frame.expression.covariates().len();
+        let covariates = 24 * rows * self.frame.covariates().count();
         products + downdates + variables + covariates
     }
 }

@@ -106,7 +106,7 @@ impl<'a> Design<'a> {
     }
 
     /// A design that leaves no rows out. A knocked-out target is at its mean in those rows.
-    pub(crate) fn on_all_rows(
+    fn on_all_rows(
         variables: &Variables<'a>,
         spare_bytes: usize,
         control: Control<'_>,

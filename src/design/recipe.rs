@@ -2,7 +2,8 @@
 
 use bma_core::Scale;
 
-use super::frame::{Frame, Transform};
+use super::frame::Frame;
+use super::scaling::{Transform, floor_of};
 use super::term::{Term, Variable};
 use crate::expression::{Column, Picks};
 
@@ -54,10 +55,8 @@ impl Recipe {
             slope: 0.0,
             scale: Scale::default(),
         };
-        if frame.transform == Transform::Log {
-            let positive =
-                column.entries().filter(|&(sample, value)| value > 0.0 && counts(sample));
-            recipe.floor = positive.fold(f64::MAX, |least, (_, value)| least.min(value)) / 2.0;
+        if frame.scaling.transform == Transform::Log {
+            recipe.floor = floor_of(column.entries().filter(|it| counts(it.0)).map(|it| it.1));
         }
         if let Some(series) = frame.series.as_ref().filter(|_| recipe.variable.gene().is_some())
             && let Some(times) = &series.times
@@ -91,10 +90,13 @@ impl Recipe {
     }
 
     fn read(&self, frame: &Frame<'_>, column: &Column, samples: &Picks, values: &mut [f64]) {
-        match frame.transform {
+        // An arm of its own lets each of the cheap ones be vectorised.
+        match frame.scaling.transform {
             Transform::None => column.read(samples, values, |value| value),
-            Transform::SquareRoot => column.read(samples, values, f64::sqrt),
-            Transform::Log => column.read(samples, values, |value| value.max(self.floor).ln()),
+            Transform::SquareRoot => {
+                column.read(samples, values, |x| Transform::SquareRoot.apply(x, 0.0))
+            }
+            other => column.read(samples, values, |value| other.apply(value, self.floor)),
         }
     }
 
@@ -119,6 +121,10 @@ impl Recipe {
             Variable::Term(Term::HiddenInput(on)) => by_row(&|row| on.contains(&row).into()),
             &Variable::Covariate(index) => {
                 by_row(&|row| frame.expression.covariates()[index].values[frame.sample(row)]);
+            }
+            &Variable::Depth(power) => {
+                let depths = frame.scaling.depths.as_deref().unwrap_or_default();
+                by_row(&|row| depths[frame.sample(row)].powi(power));
             }
             Variable::Term(Term::Now(_)) => read(false, values),
             Variable::Term(Term::Earlier(_)) | Variable::Past(_) => read(true, values),

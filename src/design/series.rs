@@ -62,8 +62,7 @@ impl Series {
         let mut runs: Vec<&[usize]> =
             order.chunk_by(|&a, &b| points[a].series == points[b].series).collect();
         // Ordering the series by their values makes the result independent of the file's order.
-        let knocked_out: rustc_hash::FxHashSet<_> =
-            expression.knockouts().iter().map(|it| (it.gene, it.sample)).collect();
+        let knocked_out = expression.knocked_out();
         let value = |gene, sample| {
             if knocked_out.contains(&(gene, sample)) {
                 0.0

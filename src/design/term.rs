@@ -34,6 +34,8 @@ pub(crate) enum Variable {
     /// What stands for [`Term::OwnPast`] in this gene's regression, with the same zeros.
     Past(usize),
     Covariate(usize),
+    /// This power of the sample's sequencing depth.
+    Depth(i32),
 }
 
 impl Variable {

@@ -6,7 +6,7 @@ use bma_core::Control;
 use faer::Mat;
 
 use super::algebra::orthonormal_basis;
-use super::term::Variable;
+use super::term::{Term, Variable};
 use super::{Columns, InferError, Layout};
 
 /// Orthonormal directions in the space of the rows, each scaled by its factor in every variable.
@@ -39,7 +39,7 @@ impl<'a> Variables<'a> {
         };
         // A column of zeros leaves a target with the shared cross-products.
         let past = |gene: usize| match layout.earlier[gene] {
-            Some(_) => Variable::Term(super::Term::OwnPast),
+            Some(_) => Variable::Term(Term::OwnPast),
             None => Variable::Past(gene),
         };
         let terms = layout.terms.iter().cloned().map(Variable::Term);
@@ -50,8 +50,7 @@ impl<'a> Variables<'a> {
             samples: frame.rows(),
             shrunk: Vec::new(),
         };
-        let covariates = (0..frame.expression.covariates().len()).map(Variable::Covariate);
-        let covariates = Columns::new(frame, covariates, true, control)?;
+        let covariates = Columns::new(frame, frame.covariates(), true, control)?;
         if let Some(covariates) = covariates.held().filter(|matrix| matrix.ncols() > 0) {
             let basis = orthonormal_basis(covariates);
             let count = basis.ncols();
@@ -63,12 +62,6 @@ impl<'a> Variables<'a> {
 
     pub(crate) fn responses(&self) -> &Columns<'a> {
         self.responses.as_ref().unwrap_or(&self.candidates)
-    }
-
-    /// The candidates, to change without changing the responses, and the responses.
-    pub(crate) fn candidates_apart(&mut self) -> (&mut Columns<'a>, &Columns<'a>) {
-        let responses = self.responses.get_or_insert_with(|| self.candidates.clone());
-        (&mut self.candidates, responses)
     }
 
     /// Scales every variable's component along each column of `basis`, which must be orthonormal and
@@ -88,16 +81,18 @@ impl<'a> Variables<'a> {
         Ok(left)
     }
 
-    /// A held excerpt to take measurements on: these targets, in every `stride`-th row.
-    pub(crate) fn excerpt(&self, targets: &[usize], stride: usize, spare_bytes: usize) -> Self {
-        let of_targets = |all: &Columns<'a>| all.select(targets).thinned(stride, 0);
-        let candidates = self.candidates.thinned(stride, spare_bytes);
-        Self {
-            responses: Some(of_targets(self.responses())),
-            pasts: self.pasts.as_ref().map(of_targets),
-            samples: if stride > 1 { candidates.rows() } else { self.samples },
-            shrunk: Vec::new(),
-            candidates,
-        }
+    /// In a time series, every `stride`-th row of each gene's own past, and then of the hidden inputs.
+    pub(crate) fn causes(&self, layout: &Layout<'_>, stride: usize) -> Option<Mat<f64>> {
+        layout.frame.series.as_ref()?;
+        let terms = self.candidates.thinned(stride);
+        let pasts = self.pasts.as_ref().map(|pasts| pasts.thinned(stride));
+        let past = |gene: usize| match (layout.earlier[gene], &pasts) {
+            (Some(term), _) => Some(terms.col(term)),
+            (None, pasts) => pasts.as_ref().map(|pasts| pasts.col(gene)),
+        };
+        let is_input = |&term: &usize| matches!(layout.terms[term], Term::HiddenInput(_));
+        let inputs = (0..terms.ncols()).filter(is_input).map(|term| terms.col(term));
+        let all = Vec::from_iter((0..layout.frame.genes.len()).filter_map(past).chain(inputs));
+        Some(Mat::from_fn(terms.nrows(), all.len(), |row, column| all[column][row]))
     }
 }

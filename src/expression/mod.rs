@@ -10,6 +10,7 @@ mod odd;
 mod samples;
 mod sparse;
 mod storage;
+mod values;
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -27,6 +28,8 @@ pub use samples::{Covariate, Knockout, TimePoint};
 pub(crate) use sparse::SparseColumns;
 pub use sparse::SparseParts;
 use storage::Storage;
+pub(crate) use values::Excerpt;
+pub use values::Values;
 
 const MAX_GENES: u64 = 5_000_000;
 const MAX_SAMPLES: u64 = 100_000_000;

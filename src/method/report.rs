@@ -4,7 +4,8 @@ use std::fmt;
 use std::path::PathBuf;
 
 use super::Choices;
-use crate::design::Transform;
+use crate::design::{Scaling, Transform};
+use crate::expression::Values;
 use crate::names::{Found, examples};
 
 /// What a run chose, left out or cut short. It prints as a few lines.
@@ -19,6 +20,10 @@ pub struct Report {
     pub regulators: usize,
     /// The number of targets.
     pub targets: usize,
+    /// What the values were taken to be, if that chose the transform.
+    pub values: Option<Values>,
+    /// Whether the samples' sequencing depth was regressed out.
+    pub depth: bool,
     /// What was done to the values.
     pub transform: Transform,
     /// The genes that were left out because they do not vary, or not beyond the covariates.
@@ -44,6 +49,8 @@ pub struct Report {
     pub median_g: Option<f64>,
     /// What [`Auto`](crate::infer::Auto) chose.
     pub choices: Option<Choices>,
+    /// How many of the network's edges have a probability of at least 0.5, and of at least 0.9.
+    pub likely_edges: [usize; 2],
     /// The number of targets that were read back from a checkpoint.
     pub resumed_targets: usize,
     /// The logs in the checkpoint's folder beside which this run had to start again.
@@ -77,13 +84,15 @@ impl Report {
         found.unmatched
     }
 
-    pub(crate) fn new(method: &'static str, transform: Transform) -> Self {
+    pub(crate) fn new(method: &'static str, scaling: &Scaling) -> Self {
         Self {
             method,
             observations: 0,
             regulators: 0,
             targets: 0,
-            transform,
+            values: scaling.values,
+            depth: scaling.depths.is_some(),
+            transform: scaling.transform,
             constant_genes: Vec::new(),
             knocked_out: Vec::new(),
             unmatched_regulators: Vec::new(),
@@ -95,6 +104,7 @@ impl Report {
             false_skip_rate: None,
             median_g: None,
             choices: None,
+            likely_edges: [0; 2],
             resumed_targets: 0,
             old_logs: Vec::new(),
         }
@@ -108,12 +118,20 @@ impl fmt::Display for Report {
             f,
             "{method}: {regulators} regulators × {targets} targets, {observations} observations"
         )?;
+        self.values.iter().try_for_each(|values| write!(f, " of {values}"))?;
         match self.transform {
             Transform::None => {}
             Transform::SquareRoot => write!(f, ", on square roots")?,
             Transform::Log => write!(f, ", on logarithms")?,
+            Transform::Log1p => write!(f, ", on ln(1 + x)")?,
         }
-        self.median_g.iter().try_for_each(|g| write!(f, ", median g {g:.1}"))?;
+        if self.depth {
+            write!(f, ", sequencing depth regressed out")?;
+        }
+        let g = self.median_g.filter(|_| self.choices.is_none());
+        g.iter().try_for_each(|g| write!(f, ", median g {g:.1}"))?;
+        let [likely, sure] = self.likely_edges;
+        write!(f, "\n{likely} edges are more likely than not, {sure} of them at 0.9 or more")?;
         self.choices.iter().try_for_each(|choices| write!(f, "\n{choices}"))?;
         self.loosely_matched.iter().try_for_each(|found| write!(f, "\n{found}"))?;
         let lists = [

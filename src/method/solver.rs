@@ -11,7 +11,6 @@ use super::Choices;
 use crate::design::{
     Design, FEWEST_SAMPLES, Frame, InferError, Layout, Regression, Term, Transform, Variables,
 };
-use crate::network::Link;
 use crate::priors::{Baseline, MatchedPriors};
 
 /// The prior probability of an edge in the fastBMA paper: 2.76 regulators among 6,000 yeast genes.
@@ -104,10 +103,6 @@ pub(crate) trait Solver: Debug + Send + Sync {
         Baseline::new(&round.priors)
     }
 
-    /// Changes the finished edges in the light of each other. It gets every edge of every target
-    /// if the last round [needs all targets](Effort).
-    fn revise(&self, _: &mut [Link]) {}
-
     /// What was measured and learned.
     fn choices(&self, _: &Layout<'_>, _last: &Round) -> Option<Choices> {
         None
@@ -169,8 +164,6 @@ pub(crate) struct JobSize {
 pub(crate) struct Demand {
     /// Memory that preparing takes for a while.
     pub(crate) bytes: usize,
-    /// Whether the candidates are changed apart from the responses.
-    pub(crate) separate_responses: bool,
     /// Whether all but a few of a target's edges get probability 0.
     pub(crate) few_edges: bool,
 }

@@ -126,7 +126,7 @@ fn route(from: Node, to: Node, is_loop: bool, has_opposite: bool) -> Vec<Point> 
     points.into_iter().step_by(stride).chain([tip]).collect()
 }
 
-/// Ends in a point, or in a bar if the edge represses.
+/// Ends in a point, or in a bar if the target falls as the regulator rises.
 fn arrow(canvas: &mut Canvas, mut route: Vec<Point>, effect: f64, probability: f64) {
     let colour = sign_colour(effect);
     let width = stroke_width(probability);
@@ -155,7 +155,7 @@ fn legend(canvas: &mut Canvas, edges: &[Edge]) {
         canvas.text((*x, y), text, SMALL, TextAnchor::Start);
         *x += text_width(text, SMALL) + gap;
     };
-    for (sign, name) in [(1.0, "activates"), (-1.0, "represses"), (0.0, "sign unknown")] {
+    for (sign, name) in [(1.0, "rises with it"), (-1.0, "falls with it"), (0.0, "sign unknown")] {
         if edges.iter().any(|edge| edge.effect.partial_cmp(&0.0) == f64::partial_cmp(&sign, &0.0)) {
             arrow(canvas, vec![(x, y), (x + 24.0, y)], sign, 0.7);
             x += 30.0;

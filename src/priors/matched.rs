@@ -1,6 +1,6 @@
 //! The one place where the user's priors and the method's become each target's log-odds.
 
-use bma_core::{log_odds, probability};
+use bma_core::log_odds;
 use serde::Serialize;
 
 use super::Priors;
@@ -33,7 +33,6 @@ pub(crate) struct MatchedPriors {
     /// Target, regulating gene and log-odds, sorted.
     edges: Vec<(u32, u32, f64)>,
     weighing: Weighing,
-    is_given: bool,
     /// The log-odds by which regulators are ranked.
     #[serde(skip)]
     ranking: Baseline,
@@ -70,7 +69,7 @@ impl MatchedPriors {
     pub(crate) fn new(regulators: Vec<usize>, weighing: Weighing) -> Self {
         let per_regulator = vec![None; regulators.len()];
         let ranking = Baseline::new(&vec![weighing.default(); regulators.len()]);
-        Self { regulators, per_regulator, edges: Vec::new(), weighing, is_given: false, ranking }
+        Self { regulators, per_regulator, edges: Vec::new(), weighing, ranking }
     }
 
     /// Matches priors to the data's `genes`, which `number` numbers if they take part.
@@ -108,17 +107,11 @@ impl MatchedPriors {
             });
         }
         self.edges.sort_unstable_by_key(|&(target, regulator, _)| (target, regulator));
-        self.is_given = true;
         Ok(found)
     }
 
     fn regulator(&self, gene: usize) -> Option<usize> {
         self.regulators.binary_search(&gene).ok()
-    }
-
-    /// Whether the user gave any, even if only for ranking.
-    pub(crate) fn is_given(&self) -> bool {
-        self.is_given
     }
 
     /// The probability that the user set for each regulator's edges, if any.
@@ -130,11 +123,6 @@ impl MatchedPriors {
     /// Those probabilities, or else the method's default.
     pub(crate) fn per_regulator(&self) -> Vec<f64> {
         self.stated().map(|stated| stated.unwrap_or(self.weighing.default())).collect()
-    }
-
-    /// The sum of the probabilities that were given for single edges, and that count.
-    pub(crate) fn expected_edges(&self) -> f64 {
-        self.edges.iter().filter(|_| !self.weighing.rank_only).map(|edge| probability(edge.2)).sum()
     }
 
     /// A target's prior log-odds.

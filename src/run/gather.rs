@@ -34,13 +34,8 @@ impl<'a> Gathered<'a> {
 
     pub(super) fn finish(self) -> (Network, Report) {
         let Self { plan, mut links, mut gs, mut report } = self;
-        plan.solver.revise(&mut links);
-        if plan.solver.effort(true).needs_all_targets {
-            let is_asked_for = |gene: u32| plan.targets.binary_search(&(gene as usize)).is_ok();
-            links.retain(|link| {
-                link.probability >= plan.min_probability && is_asked_for(link.target)
-            });
-        }
+        report.likely_edges =
+            [0.5, 0.9].map(|least| links.iter().filter(|it| it.probability >= least).count());
         report.knocked_out.sort_unstable();
         report.narrowed.sort_unstable();
         report.timed_out.sort_unstable();

@@ -37,7 +37,7 @@ pub(super) fn spare_bytes(
     // Probabilities that sum to a few leave few above a cut.
     let likely = if demand.few_edges { 0 } else { (0.3 / settings.min_probability) as usize };
     let needed = layout.frame.expression.bytes()
-        + layout.least_bytes(demand.separate_responses)
+        + layout.least_bytes()
         + size.targets * size.candidates.min(likely.max(16)) * size_of::<Link>()
         + threads * (64 * GROUP + 256) * terms
         + demand.bytes;

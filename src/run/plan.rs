@@ -77,10 +77,14 @@ impl<'a> Plan<'a> {
     ) -> Result<Self, InferError> {
         let (profile, residuals) = (S::profile(method), settings.residuals);
         let rules = SeriesRules { residuals, uneven_steps: profile.uneven_steps && !residuals };
-        let frame =
-            Frame::new(expression.clone(), settings.transform.or(profile.transform), rules)?;
+        let frame = Frame::new(
+            expression.clone(),
+            settings.transform.or(profile.transform),
+            settings.values,
+            rules,
+        )?;
         check_samples(&frame, &profile, frame.rows())?;
-        let mut report = Report::new(profile.name, frame.transform);
+        let mut report = Report::new(profile.name, &frame.scaling);
         let (regulators, found) = select("regulators", settings.regulators.as_ref(), &frame)?;
         report.unmatched_regulators = report.note_loose(found);
         let (mut targets, found) = select("targets", settings.targets.as_ref(), &frame)?;

@@ -6,6 +6,7 @@ use bma_core::internal::{deserialize_checked, require_within};
 use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::design::{InferError, Transform};
+use crate::expression::Values;
 use crate::method::Method;
 use crate::priors::Priors;
 
@@ -31,7 +32,7 @@ use crate::priors::Priors;
 /// | [`regulators`](Self::regulators), [`targets`](Self::targets) | all genes |
 /// | [`priors`](Self::priors), [`default_prior`](Self::default_prior) | the method's |
 /// | [`top_candidates`](Self::top_candidates) | all |
-/// | [`transform`](Self::transform) | under the default method, the square root if no value is negative; otherwise none |
+/// | [`transform`](Self::transform) | under the default method, fitted to the [values](Self::values); otherwise none |
 /// | [`min_probability`](Self::min_probability) | 0.01 |
 /// | [`seed`](Self::seed) | 0 |
 /// | [`memory_budget`](Self::memory_budget) | three quarters of the machine's or cgroup's memory |
@@ -55,6 +56,7 @@ pub struct Inference {
     pub(super) top_candidates: Option<usize>,
     pub(super) rank_only: bool,
     pub(super) transform: Option<Transform>,
+    pub(super) values: Option<Values>,
     pub(super) residuals: bool,
     pub(super) self_edges: bool,
     pub(super) min_probability: f64,
@@ -75,6 +77,7 @@ deserialize_checked!(
         top_candidates: Option<usize>,
         rank_only: bool,
         transform: Option<Transform>,
+        values: Option<Values>,
         residuals: bool,
         self_edges: bool,
         min_probability: f64,
@@ -100,6 +103,7 @@ impl Default for Inference {
             top_candidates: None,
             rank_only: false,
             transform: None,
+            values: None,
             residuals: false,
             self_edges: false,
             min_probability: 0.01,
@@ -171,6 +175,13 @@ impl Inference {
     #[must_use]
     pub fn transform(self, transform: Transform) -> Self {
         Self { transform: Some(transform), ..self }
+    }
+
+    /// Says what the values are. By default the default method
+    /// [finds that out](ExpressionView::kind_of_values); the others take the values as they are.
+    #[must_use]
+    pub fn values(self, values: Values) -> Self {
+        Self { values: Some(values), ..self }
     }
 
     /// Applies ScanBMA's transform to time series: subtracts each time's mean over the series, and

@@ -118,9 +118,7 @@ impl Plan<'_> {
         edges.dedup_by(|next, first| {
             (next.regulator == first.regulator).then(|| *first = either(*first, *next)).is_some()
         });
-        // A method that revises the edges gets all of them.
-        let is_cut_later = self.solver.effort(true).needs_all_targets;
-        edges.retain(|edge| is_cut_later || edge.probability >= self.min_probability);
+        edges.retain(|edge| edge.probability >= self.min_probability);
         edges.shrink_to_fit();
         Solved {
             gene,

@@ -6,7 +6,7 @@
 use rand::distr::weighted::WeightedIndex;
 use rand::{Rng, RngExt};
 
-/// Euler steps between two time points.
+/// Euler steps in a unit of time.
 const STEPS_PER_POINT: usize = 8;
 /// A network that oscillates never settles, and is sampled where it stands after this many sweeps.
 const MAX_SWEEPS: usize = 200;
@@ -109,7 +109,7 @@ impl Kinetics {
 
     pub(super) fn time_series(
         &self,
-        points: usize,
+        (points, interval): (usize, usize),
         silenced: Option<usize>,
         rng: &mut impl Rng,
     ) -> Vec<Vec<f64>> {
@@ -125,7 +125,7 @@ impl Kinetics {
         let mut next = levels.clone();
         for point in 1..points {
             let perturbations = if point <= points / 2 { &stimulated } else { &resting };
-            for _ in 0..STEPS_PER_POINT {
+            for _ in 0..STEPS_PER_POINT * interval {
                 for (index, gene) in self.genes.iter().enumerate() {
                     let (level, production) =
                         (levels[index], gene.production(&levels, perturbations[index]));

@@ -19,6 +19,7 @@
 //! number of threads.
 
 mod kinetics;
+mod measure;
 
 use rand::SeedableRng;
 use rand_xoshiro::Xoshiro256PlusPlus;
@@ -26,7 +27,7 @@ use rayon::prelude::*;
 
 use crate::expression::{DataError, Expression, TimePoint};
 use crate::network::Reference;
-use kinetics::{Kinetics, normal};
+use kinetics::Kinetics;
 
 /// The most values in one simulation.
 const LIMIT: f64 = 1e9;
@@ -63,6 +64,11 @@ pub enum SimulateError {
 /// | [`time_series`](Self::time_series) | | at least 1 × 2 | series × points, in place of steady states |
 /// | [`knockouts`](Self::knockouts) | 0 | up to the samples or series | how many of them lack one regulator |
 /// | [`noise`](Self::noise) | 0.2 | 0 to 100 | standard deviation of a measurement, in log₂ units |
+/// | [`counts`](Self::counts) | none | 0.01 to 10⁶ | a typical gene's mean count, in place of log₂ values |
+/// | [`batches`](Self::batches) | 1 | 1 to 100 | unlabelled batches |
+/// | [`activity`](Self::activity) | 0 | 0 to 100 | how far a regulator's mRNA strays from its activity, in log₂ units |
+/// | [`interval`](Self::interval) | 1 | 1 to 100 | the time between two points of a series |
+/// | [`unlisted`](Self::unlisted) | 0 | 0 to 0.9 | the share of the regulators that their list lacks |
 /// | [`seed`](Self::seed) | 0 | | fixes the network and the data |
 ///
 /// Genes × samples may be at most 10⁹. The network depends only on the first three settings and the
@@ -78,6 +84,11 @@ pub struct Simulator {
     points: Option<usize>,
     knockouts: usize,
     noise: f64,
+    counts: Option<f64>,
+    batches: usize,
+    activity: f64,
+    interval: usize,
+    unlisted: f64,
     seed: u64,
 }
 
@@ -90,6 +101,11 @@ bma_core::internal::deserialize_checked!(
         points: Option<usize>,
         knockouts: usize,
         noise: f64,
+        counts: Option<f64>,
+        batches: usize,
+        activity: f64,
+        interval: usize,
+        unlisted: f64,
         seed: u64,
     },
     Simulator::check
@@ -112,7 +128,7 @@ pub struct Simulated {
     pub reference: Reference,
     /// For each edge of the reference, in order, whether it activates its target.
     pub activates: Vec<bool>,
-    /// The genes that were allowed to regulate.
+    /// The genes that were allowed to regulate, but for the [unlisted](Simulator::unlisted).
     pub regulators: Vec<String>,
 }
 
@@ -127,6 +143,11 @@ impl Simulator {
             points: None,
             knockouts: 0,
             noise: 0.2,
+            counts: None,
+            batches: 1,
+            activity: 0.0,
+            interval: 1,
+            unlisted: 0.0,
             seed: 0,
         }
     }
@@ -168,6 +189,37 @@ impl Simulator {
         Self { noise, ..self }
     }
 
+    /// Reports Poisson counts, with this mean for a typical gene, in samples of unequal depth.
+    #[must_use]
+    pub fn counts(self, mean: f64) -> Self {
+        Self { counts: Some(mean), ..self }
+    }
+
+    /// Deals the samples or series in turn to batches, each of which shifts every gene. The data do
+    /// not say so.
+    #[must_use]
+    pub fn batches(self, batches: usize) -> Self {
+        Self { batches, ..self }
+    }
+
+    /// The standard deviation by which a regulator's mRNA differs from the activity that its targets see.
+    #[must_use]
+    pub fn activity(self, activity: f64) -> Self {
+        Self { activity, ..self }
+    }
+
+    /// The time between two points of a series. Genes respond in 1 to 3.
+    #[must_use]
+    pub fn interval(self, interval: usize) -> Self {
+        Self { interval, ..self }
+    }
+
+    /// Leaves this share of the regulators, evenly spread, out of [`Simulated::regulators`].
+    #[must_use]
+    pub fn unlisted(self, unlisted: f64) -> Self {
+        Self { unlisted, ..self }
+    }
+
     /// The seed of the network and the data.
     #[must_use]
     pub fn seed(self, seed: u64) -> Self {
@@ -182,15 +234,17 @@ impl Simulator {
             Kinetics::draw(self.genes, self.regulator_count(), self.mean_in_degree, &mut rng);
         let streams: Vec<_> =
             (0..self.runs).map(|_| Xoshiro256PlusPlus::from_rng(&mut rng)).collect();
+        let batches = self.draw_batches(&mut rng);
         let samples: Vec<Vec<f64>> = (streams.into_par_iter().enumerate())
             .flat_map_iter(|(run, mut rng)| {
                 let mut samples = match self.points {
-                    Some(points) => kinetics.time_series(points, self.silenced(run), &mut rng),
+                    Some(points) => {
+                        kinetics.time_series((points, self.interval), self.silenced(run), &mut rng)
+                    }
                     None => vec![kinetics.steady_state(self.silenced(run), &mut rng)],
                 };
-                for level in samples.iter_mut().flatten() {
-                    *level = libm::log2(1.0 + 1000.0 * *level) + self.noise * normal(&mut rng);
-                }
+                let shifts = batches.get(run % self.batches).map(Vec::as_slice);
+                samples.iter_mut().for_each(|levels| self.measure(levels, shifts, &mut rng));
                 samples
             })
             .collect();
@@ -200,7 +254,8 @@ impl Simulator {
         let columns = (0..self.genes).into_par_iter().map(column).collect();
         let mut expression = Expression::from_columns(genes.clone(), columns)?;
         if let Some(points) = self.points {
-            let point = |i| TimePoint { series: i / points, time: (i % points) as f64 };
+            let point =
+                |i| TimePoint { series: i / points, time: (i % points * self.interval) as f64 };
             expression = expression.with_time_points((0..samples.len()).map(point).collect())?;
         }
         let silenced =
@@ -208,7 +263,9 @@ impl Simulator {
         let expression = expression.with_knockouts((0..samples.len()).filter_map(silenced))?;
         let (pairs, activates) =
             kinetics.edges().map(|(from, to, activates)| ((from, to, true), activates)).unzip();
-        let regulators = genes[..self.regulator_count()].to_vec();
+        let lacking = |count: usize| (count as f64 * self.unlisted).floor();
+        let listed = (0..self.regulator_count()).filter(|&at| lacking(at + 1) == lacking(at));
+        let regulators = listed.map(|at| genes[at].clone()).collect();
         Ok(Simulated { expression, reference: Reference { genes, pairs }, activates, regulators })
     }
 
@@ -235,6 +292,11 @@ impl Simulator {
             ("the number of regulators", self.regulator_count() as f64, 1.0, genes),
             ("the mean in-degree", self.mean_in_degree, 1.0, 50.0),
             ("the noise", self.noise, 0.0, 100.0),
+            ("the mean count", self.counts.unwrap_or(1.0), 0.01, 1e6),
+            ("the number of batches", self.batches as f64, 1.0, 100.0),
+            ("the spread of activity", self.activity, 0.0, 100.0),
+            ("the interval", self.interval as f64, 1.0, 100.0),
+            ("the share of unlisted regulators", self.unlisted, 0.0, 0.9),
         ];
         let knockouts = [("the number of knock-outs", self.knockouts as f64, 0.0, runs)];
         for (setting, value, min, max) in network.into_iter().chain(design).chain(knockouts) {

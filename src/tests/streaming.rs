@@ -32,7 +32,7 @@ fn data(simulator: Simulator) -> [Expression; 2] {
 #[test]
 fn under_every_method_and_storage() {
     // Blending needs the data whole. With few candidates `auto` enumerates, and so has no noise.
-    let auto = Auto::new().without(Part::Activity).without(Part::HiddenInputs);
+    let auto = Auto::new().without(Part::HiddenInputs);
     let methods: [Method; 3] = [auto.into(), FastBma::new().into(), Bmalr::new().into()];
     for simulator in
         [Simulator::new(30).steady_states(1100), Simulator::new(8).time_series(110, 11)]

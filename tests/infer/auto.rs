@@ -35,7 +35,7 @@ fn scaling_by_the_step_helps_when_time_points_are_uneven() {
     let Simulated { expression, reference, .. } =
         Simulator::new(30).time_series(40, 21).seed(4).run().unwrap();
     let rows: Vec<usize> =
-        (0..840).filter(|row| [0, 1, 2, 3, 6, 10, 11, 12, 20].contains(&(row % 21))).collect();
+        (0..840).filter(|row| [0, 1, 2, 3, 10, 11, 12, 13, 20].contains(&(row % 21))).collect();
     let values =
         columns(&expression).into_iter().map(|all| rows.iter().map(|&row| all[row]).collect());
     let points = rows.iter().map(|&row| expression.time_points().unwrap()[row]).collect();
@@ -45,7 +45,8 @@ fn scaling_by_the_step_helps_when_time_points_are_uneven() {
         .unwrap();
     let score =
         |auto: Auto| precision(&every_edge(auto.without(Part::HiddenInputs)), &uneven, &reference);
-    assert!(score(quick()) > score(quick().without(Part::UnevenSteps)));
+    let (with, without) = (score(quick()), score(quick().without(Part::UnevenSteps)));
+    assert!(with > without, "{with} against {without}");
 }
 
 #[test]
@@ -73,8 +74,7 @@ fn hidden_factors_are_shrunk_only_where_there_are_some() {
     };
     assert!(strength(&simulated.expression) < 0.2 && strength(&confounded) > 0.8);
     let score = |auto| precision(&inference(auto), &confounded, &simulated.reference);
-    let plain =
-        [Part::HiddenFactors, Part::Ridge, Part::Activity].into_iter().fold(quick(), Auto::without);
+    let plain = [Part::HiddenFactors, Part::Ridge].into_iter().fold(quick(), Auto::without);
     let (with, without) = (score(quick()), score(plain));
     assert!(with > 1.3 * without, "{with} against {without}");
 }

@@ -58,7 +58,7 @@ proptest! {
 
 #[test]
 fn no_method_or_statistic_sees_the_knocked_out_value() {
-    let plain = steady(60, 50);
+    let plain = steady(60, 120);
     let with_factors = |(gene, values): (usize, Vec<f64>)| {
         let shift = |sample: usize| {
             (1..9).map(|k| ((sample * k) as f64).sin() * ((gene * k) as f64).cos()).sum::<f64>()
@@ -78,7 +78,9 @@ fn no_method_or_statistic_sees_the_knocked_out_value() {
                 inference.run_with(&knocked_out(base, &samples, value), Control::new()).unwrap()
             });
             assert!(
-                report.choices.is_none_or(|it| it.activity > 0.0 || base.time_points().is_some())
+                report
+                    .choices
+                    .is_none_or(|it| it.hidden_factors > 0.0 || base.time_points().is_some())
             );
             assert!(into(&low, base.genes().last().unwrap()).edges().len() > 0);
             assert_eq!(low, high);

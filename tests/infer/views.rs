@@ -24,7 +24,11 @@ fn every_layout_gives_the_bytes_of_owned_data() {
     for base in [steady(20, 30), series(7)] {
         let shape = (base.sample_count(), base.genes().len());
         let value = |sample: usize, gene| {
-            if (sample + gene).is_multiple_of(3) { 0.0 } else { base.values(gene)[sample] as f32 }
+            if usize::is_multiple_of(sample + gene, 3) {
+                0.0
+            } else {
+                base.values(gene)[sample] as f32
+            }
         };
         let by_gene: Vec<Vec<f32>> =
             (0..shape.1).map(|gene| (0..shape.0).map(|at| value(at, gene)).collect()).collect();

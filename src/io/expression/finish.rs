@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::raw::Raw;
 use super::{ExpressionFile, Missing, Note, ReadReport};
 use crate::design::FEWEST_SAMPLES;
-use crate::expression::{DataError, Expression, Merge, keep_at};
+use crate::expression::{DataError, Expression, Merge, Values, keep_at};
 use crate::io::Role;
 use crate::io::error::{Fault, ReadError, Result};
 use crate::names::Matcher;
@@ -56,6 +56,9 @@ impl ExpressionFile<'_> {
             keep_at(&mut kept, &whole);
         }
         expression = raw.treat_genes(expression, reader.missing)?;
+        let is_logged =
+            || reader.values.unwrap_or_else(|| expression.kind_of_values()) == Values::Log;
+        let normalizes = reader.normalize && !is_logged();
         if reader.merge_duplicates {
             let mut seen = FxHashMap::<&String, usize>::default();
             let merged: Vec<String> = (expression.genes().iter())
@@ -63,11 +66,8 @@ impl ExpressionFile<'_> {
                 .cloned()
                 .collect();
             raw.notes.extend((!merged.is_empty()).then_some(Note::Merged(merged)));
-            expression = expression.merge_duplicates(if reader.normalize {
-                Merge::Sum
-            } else {
-                Merge::Mean
-            });
+            expression =
+                expression.merge_duplicates(if normalizes { Merge::Sum } else { Merge::Mean });
         }
         if kept.len() < FEWEST_SAMPLES {
             return Err(Fault::TooFewSamples { found: kept.len(), needed: FEWEST_SAMPLES }.into());
@@ -90,7 +90,9 @@ impl ExpressionFile<'_> {
 
         let mut found = Vec::new();
         expression = raw.annotate(expression, &mut found)?;
-        if reader.normalize {
+        if reader.normalize && !normalizes {
+            raw.notes.push(Note::AlreadyLogged);
+        } else if normalizes {
             expression = expression.normalize()?;
             raw.notes.push(Note::Normalized);
         }

@@ -9,7 +9,7 @@ use super::naming::Names;
 use super::raw::Raw;
 use super::sample_sheet::Sheet;
 use super::{Note, ReadReport, gct, long, wide};
-use crate::expression::Expression;
+use crate::expression::{Expression, Values};
 use crate::io::cells::tenx;
 use crate::io::error::{Fault, ReadError, Result};
 use crate::io::table::{Table, source};
@@ -62,6 +62,7 @@ pub struct ExpressionReader {
     pub(super) merge_duplicates: bool,
     pub(super) layer: Option<String>,
     pub(super) normalize: bool,
+    pub(super) values: Option<Values>,
 }
 
 /// Expression data whose [`Schema`] has been found, and that are yet to be cleaned and checked.
@@ -206,7 +207,12 @@ impl ExpressionReader {
         self
     }
 
-    /// Applies [`Expression::normalize`] to what is read.
+    /// Says what the values are, in place of [finding that out](crate::ExpressionView::kind_of_values).
+    pub fn values(self, values: Values) -> Self {
+        Self { values: Some(values), ..self }
+    }
+
+    /// Applies [`Expression::normalize`] to what is read, unless that is logged already.
     pub fn normalize(mut self, normalize: bool) -> Self {
         self.normalize = normalize;
         self

@@ -61,6 +61,8 @@ pub enum Note {
     Knockouts(usize),
     /// The counts were normalised.
     Normalized,
+    /// The values were not normalised, as they are logarithms.
+    AlreadyLogged,
 }
 
 /// A number with its thousands set off.
@@ -125,6 +127,7 @@ impl fmt::Display for Note {
             Self::Pseudotime => f.write_str("ordered by pseudotime"),
             Self::Covariates(names) => write!(f, "covariates: {}", names.join(", ")),
             Self::Knockouts(count) => f.write_str(&counted(*count, "knock-out")),
+            Self::AlreadyLogged => f.write_str("not normalised, as the values are logged already"),
             Self::Normalized => {
                 f.write_str("normalised to the median library size, then log(1 + x)")
             }

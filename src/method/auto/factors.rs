@@ -1,14 +1,12 @@
-//! Reshaping steady-state data whose misfit points to hidden causes.
+//! Shrinking the factors that many genes share in steady states.
 
-use bma_core::{Control, products};
-use faer::linalg::matmul::matmul;
-use faer::{Accum, Mat, Par};
+use bma_core::Control;
+use faer::Mat;
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
-use rayon::prelude::*;
 
 use crate::design::algebra::{add_product, orthonormal_basis, principal_axes, product};
-use crate::design::{Columns, InferError, Variables, check_cancelled};
+use crate::design::{Columns, InferError, Variables};
 
 /// The most factors that are shrunk.
 const FACTORS: usize = 50;
@@ -45,66 +43,46 @@ fn leading_factors(
     Ok((values, product(scores.as_ref(), rotation.as_ref())))
 }
 
-/// Shrinks each leading factor the more, the further it stands above the noise. Returns the share
-/// of each candidate's variance that is left.
-pub(super) fn shrink(
-    variables: &mut Variables<'_>,
-    strength: f64,
-    control: Control<'_>,
-) -> Result<Vec<f64>, InferError> {
-    let genes = variables.responses();
-    // Half the largest eigenvalue that independent genes would give (Marchenko-Pastur).
-    let noise =
-        0.5 * (1.0 + (genes.len() as f64 / variables.samples as f64).sqrt()).powi(2).max(5.0);
-    let (values, mut basis) = leading_factors(genes, control)?;
-    let left = |value: f64| 1.0 / (1.0 + strength * value / noise);
-    // Relative to the first factor that is left alone, so that the shrinkage has no step.
-    let untouched = values.get(FACTORS).map_or(1.0, |&value| left(value));
-    let factors: Vec<f64> =
-        values.iter().take(FACTORS).map(|&value| (left(value) / untouched).sqrt()).collect();
-    basis.truncate(basis.nrows(), factors.len());
-    variables.shrink(basis, factors, control)
+/// The share of each factor that is a measured gene's doing. Such a gene lies far closer to the
+/// factors than the genes that only follow them, and there are no more of them than factors.
+fn measured_shares(loadings: &Mat<f64>) -> Vec<f64> {
+    let unexplained = |gene: usize| (1.0 - loadings.col(gene).squared_norm_l2()).max(0.0);
+    let mut genes = Vec::from_iter((0..loadings.ncols()).map(|gene| (unexplained(gene), gene)));
+    genes.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+    let follower = genes.get(loadings.nrows()).map_or(0.0, |gene| gene.0);
+    genes.retain(|gene| gene.0 < 0.4 * follower);
+    let share = |factor| genes.iter().map(|gene| loadings[(factor, gene.1)].powi(2)).sum::<f64>();
+    (0..loadings.nrows()).map(|factor| share(factor).min(1.0)).collect()
 }
 
-/// A regulator's mRNA is a noisy measure of its activity, and the genes that follow it most closely
-/// are others. Adds to each regulator the sum of the other genes, each times its correlation to the
-/// fifth power. Does nothing to data that are streamed.
-pub(super) fn blend_activity(
+/// Shrinks each leading factor the more, the further it stands above the noise and the more the
+/// factors are `hidden` causes. One that towers over the noise and is no measured gene, as a batch
+/// is, goes in any case. Returns the share of each term's variance that is left, if any was shrunk.
+pub(super) fn shrink(
     variables: &mut Variables<'_>,
-    regulators: &[usize],
-    strength: f64,
+    hidden: f64,
     control: Control<'_>,
-) -> Result<(), InferError> {
-    const TILE: usize = 64;
-    let (candidates, responses) = variables.candidates_apart();
-    let (Some(candidates), Some(genes)) = (candidates.held_mut(), responses.held()) else {
-        return Ok(());
-    };
-    let (mut tiles, mut rest) = (Vec::new(), candidates.as_mut());
-    for own_genes in regulators.chunks(TILE) {
-        let (tile, after) = rest.split_at_col_mut(own_genes.len());
-        tiles.push((tile, own_genes));
-        rest = after;
+) -> Result<Option<Vec<f64>>, InferError> {
+    let genes = variables.responses();
+    // The largest eigenvalue that independent genes would give (Marchenko-Pastur).
+    let noise = (1.0 + (genes.len() as f64 / variables.samples as f64).sqrt()).powi(2).max(5.0);
+    let (values, mut basis) = leading_factors(genes, control)?;
+    let tower = 2.0 * noise;
+    let mut measured = Vec::new();
+    if values.first().is_some_and(|&value| value > tower) {
+        let real = basis.subcols(0, values.partition_point(|&value| value > noise));
+        measured = measured_shares(&genes.loadings(real, control)?);
     }
-    tiles.into_par_iter().try_for_each(|(mut tile, own_genes)| {
-        check_cancelled(control)?;
-        let mut weights = products(genes, tile.as_ref());
-        for (column, &gene) in own_genes.iter().enumerate() {
-            weights.col_as_slice_mut(column).iter_mut().for_each(|weight| *weight = weight.powi(5));
-            weights[(gene, column)] = 0.0;
-        }
-        let mut activity = Mat::zeros(tile.nrows(), tile.ncols());
-        matmul(activity.as_mut(), Accum::Replace, genes, weights.as_ref(), 1.0, Par::Seq);
-        for (mut own, activity) in tile.as_mut().col_iter_mut().zip(activity.col_iter()) {
-            // Followers that all correlate below about 0.4 count for little.
-            let share = strength / (activity.norm_l2() + 0.4f64.powi(5));
-            own.as_mut()
-                .iter_mut()
-                .zip(activity.iter())
-                .for_each(|(own, more)| *own += share * more);
-            let length = own.norm_l2().max(1e-100);
-            own.iter_mut().for_each(|value| *value /= length);
-        }
-        Ok(())
-    })
+    let left = |factor: usize| {
+        let unmeasured = (1.0 - measured.get(factor).unwrap_or(&0.0)) * (1.0 - hidden);
+        let of_tower = (tower / values[factor]).powf(2.0 * unmeasured);
+        of_tower.min(1.0 / (1.0 + 2.0 * hidden * values[factor] / noise))
+    };
+    // Relative to the first factor that is left alone, so that the shrinkage has no step.
+    let untouched = if values.len() > FACTORS { left(FACTORS) } else { 1.0 };
+    let scale = |factor: usize| (left(factor) / untouched).sqrt().min(1.0);
+    let mut factors: Vec<f64> = (0..values.len().min(FACTORS)).map(scale).collect();
+    factors.truncate(factors.iter().rposition(|&factor| factor < 0.999).map_or(0, |last| last + 1));
+    basis.truncate(basis.nrows(), factors.len());
+    (!factors.is_empty()).then(|| variables.shrink(basis, factors, control)).transpose()
 }

@@ -78,7 +78,7 @@ impl Learned {
     }
 }
 
-/// What [`Auto`](super::Auto) measured and chose. It prints as one line.
+/// What [`Auto`](super::Auto) measured and chose. It prints in plain words.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Choices {
@@ -88,12 +88,10 @@ pub struct Choices {
     pub hidden_factors: f64,
     /// The ridge on the unit diagonal.
     pub ridge: f64,
-    /// How strongly regulators were blended with their closest followers, from 0 to 1.
-    pub activity: f64,
-    /// The share of each edge's probability that comes from its reverse.
-    pub reverse_share: f64,
     /// The number of steps offered as hidden inputs.
     pub hidden_inputs: usize,
+    /// What would most improve the network.
+    pub advice: Vec<&'static str>,
     /// The rounds spent on learning.
     pub rounds: usize,
     /// The sampler's steps per target, unless a target had few enough models to enumerate.
@@ -104,23 +102,14 @@ pub struct Choices {
 
 impl fmt::Display for Choices {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "misfit {:.4}, effective sample size {:.0}",
-            self.misfit, self.learned.effective_samples
-        )?;
-        let strengths = [
-            ("hidden factors", self.hidden_factors),
-            ("ridge", self.ridge),
-            ("activity", self.activity),
-            ("shared directions", self.reverse_share),
-        ];
-        for (name, strength) in strengths.into_iter().filter(|(_, strength)| *strength > 0.0) {
-            write!(f, ", {name} {strength:.2}")?;
+        let samples = self.learned.effective_samples;
+        write!(f, "the data are worth about {samples:.0} independent samples")?;
+        if self.hidden_factors > 0.5 {
+            write!(f, "; unmeasured causes move many genes together, and were discounted")?;
         }
-        if self.hidden_inputs > 0 {
-            write!(f, ", {} hidden inputs", self.hidden_inputs)?;
+        if !self.advice.is_empty() {
+            write!(f, "\nwhat would help: {}", self.advice.join("; "))?;
         }
-        write!(f, ", learning rounds {}", self.rounds)
+        Ok(())
     }
 }

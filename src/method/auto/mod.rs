@@ -2,8 +2,8 @@
 
 mod factors;
 mod learned;
-mod misfit;
 mod shape;
+mod survey;
 mod tuned;
 
 use bma_core::internal::{deserialize_checked, require_within};
@@ -19,7 +19,7 @@ pub(crate) use tuned::Tuned;
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Part {
-    /// The square root of data with no negative value, which evens out their noise.
+    /// The transform that is fitted to the [values](crate::Values), and the depth of counts.
     SquareRoot,
     /// Steps in a time series, which stand for perturbations that nobody measured.
     HiddenInputs,
@@ -27,23 +27,19 @@ pub enum Part {
     UnevenSteps,
     /// Learning each regulator's prior from how often the other targets choose it.
     Hubs,
-    /// An effective sample size below the true one, as real data fit no linear model.
+    /// An effective sample size below the true one, from how correlated unrelated genes are.
     Tempering,
     /// Less weight for a target whose variance comes from a few samples.
     HeavyTails,
-    /// Shrinking the factors that many genes share, as far as the misfit shows them to be hidden.
+    /// Shrinking the factors that many genes share, above all where the misfit shows them to be hidden.
     HiddenFactors,
     /// A ridge, by which correlated regulators share the credit where the misfit is high.
     Ridge,
-    /// Blending a regulator with the genes that follow it most closely, where the misfit is high.
-    Activity,
-    /// Sharing probability between an edge and its reverse, in small, ill-fitting steady-state data.
-    SharedDirections,
 }
 
 impl Part {
     /// Every part.
-    pub const ALL: [Self; 10] = [
+    pub const ALL: [Self; 8] = [
         Self::SquareRoot,
         Self::HiddenInputs,
         Self::UnevenSteps,
@@ -52,8 +48,6 @@ impl Part {
         Self::HeavyTails,
         Self::HiddenFactors,
         Self::Ridge,
-        Self::Activity,
-        Self::SharedDirections,
     ];
 
     /// Its name on the command line.
@@ -67,8 +61,6 @@ impl Part {
             Self::HeavyTails => "heavy-tails",
             Self::HiddenFactors => "hidden-factors",
             Self::Ridge => "ridge",
-            Self::Activity => "activity",
-            Self::SharedDirections => "shared-directions",
         }
     }
 }
@@ -76,10 +68,10 @@ impl Part {
 /// The default method. It samples each target's regulators, or enumerates them when they are few,
 /// with a prior of two regulators per target.
 ///
-/// It first measures the *misfit*: the correlation between genes that a sparse linear network leaves
-/// unexplained. That one number sets how much the data are trusted and how far shared factors are
-/// taken to be hidden causes. Each [`Part`] can be switched off, and the run's
-/// [`Report`](crate::infer::Report) says what was chosen.
+/// It puts the values on a scale that suits them, shrinks the factors that look like hidden causes,
+/// and trusts the data as far as the correlations of unrelated genes allow. All genes take part in
+/// that, whichever regulators and targets are listed. Each [`Part`] can be switched off, and the
+/// run's [`Report`](crate::infer::Report) says what was chosen.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Auto {
     without: Vec<Part>,

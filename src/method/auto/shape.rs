@@ -1,24 +1,36 @@
-//! From the misfit to the shape of the variables.
+//! What is done to the variables, and what they are then worth.
 
 use bma_core::Control;
 
-use super::{Auto, Part, factors, misfit};
+use super::survey::Survey;
+use super::{Auto, Part, factors};
 use crate::design::{InferError, Layout, Variables};
 
-/// The misfit at which the rules for ill-fitting data are half on.
-const HALF_MISFIT: f64 = 0.001;
+/// The misfit at which what genes share counts half as hidden causes.
+const HALF_MISFIT: f64 = 0.0005;
+/// The number of genes among which a statistic of most pairs counts half.
+const HALF_GENES: f64 = 30.0;
+/// The squared correlation that curvature and noisy regulators leave, however many samples there are.
+const MODEL_ERROR: f64 = 0.001;
+/// More excess correlation than this tempers no further, so that overwhelming evidence still counts.
+const WORST_EXCESS: f64 = 0.025;
+
+/// Goes smoothly from 0 to 1, and is a half at `half`.
+fn rise(x: f64, half: f64) -> f64 {
+    x * x / (x * x + half * half)
+}
 
 /// What was measured on the variables, and done to them.
 #[derive(Debug)]
 pub(super) struct Shaped {
     pub(super) misfit: f64,
-    /// From 0 for data that a sparse network fits to 1 for data that it does not.
-    pub(super) distrust: f64,
-    /// The distrust of steady states, and the part of it that there are enough genes to act on.
-    pub(super) confounding: f64,
-    pub(super) strength: f64,
-    /// The share of each regulator's variance that shrinking the factors left.
+    /// How far what genes share is taken to be hidden causes, from 0 to 1.
+    pub(super) hidden: f64,
+    /// The share of each term's variance that shrinking the factors left.
     pub(super) left: Vec<f64>,
+    /// The samples that a typical gene's data are worth, and each gene's relative to that.
+    pub(super) samples: f64,
+    pub(super) relative: Vec<f64>,
     /// The most samples that each gene's data count for.
     pub(super) ceilings: Vec<f64>,
 }
@@ -28,34 +40,37 @@ impl Auto {
         if self.has(part) { strength } else { 0.0 }
     }
 
-    /// Measures the misfit, and reshapes the variables accordingly.
+    /// Shrinks the factors that are hidden causes, and measures what the data are then worth.
     pub(super) fn shape(
         &self,
         layout: &Layout<'_>,
         variables: &mut Variables<'_>,
-        spare_bytes: usize,
         control: Control<'_>,
     ) -> Result<Shaped, InferError> {
-        let misfit = misfit::measure(layout, variables, spare_bytes, control)?;
-        let distrust = misfit.powi(2) / (misfit.powi(2) + HALF_MISFIT.powi(2));
-        // In a time series the hidden inputs and each gene's own past take up what is shared.
-        let confounding = if layout.frame.series.is_some() { 0.0 } else { distrust };
-        // Among few genes the leading factors are the network itself.
-        let strength = confounding * (layout.frame.genes.len() as f64 / 100.0).min(1.0).powi(2);
-        let strength = if strength < 0.02 { 0.0 } else { strength };
-
-        // 6/Σy⁴ is twice the samples for a normal gene, and six per non-zero sample for a sparse one.
-        let fourth_powers = variables.responses().fourth_powers.iter();
-        let ceiling =
-            |sum: &f64| if self.has(Part::HeavyTails) { 6.0 / sum } else { f64::INFINITY };
-        let ceilings = fourth_powers.map(ceiling).collect();
-        let mut left = vec![1.0; layout.regulators.len()];
-        if self.strength_of(Part::HiddenFactors, strength) > 0.0 {
-            left = factors::shrink(variables, strength, control)?;
+        let (genes, terms) = (layout.frame.genes.len(), layout.terms.len());
+        let misfit = Survey::new(layout, variables).misfit(control)?;
+        // Twice the samples for a normal gene, and six per non-zero sample for a sparse one.
+        let most = if self.has(Part::HeavyTails) { 6.0 } else { f64::INFINITY };
+        let ceilings = variables.responses().supports.iter().map(|it| most * it.max(0.5)).collect();
+        let least_variance = 1.0 / variables.samples as f64 + MODEL_ERROR;
+        let worth = |excess: f64| 1.0 / (least_variance + excess.min(WORST_EXCESS));
+        if layout.frame.series.is_some() {
+            // The hidden inputs and each gene's own past take up what is shared.
+            let (left, relative) = (vec![1.0; terms], vec![1.0; genes]);
+            let samples = 0.75 * worth(misfit * rise(misfit, MODEL_ERROR));
+            return Ok(Shaped { misfit, hidden: 0.0, left, samples, relative, ceilings });
         }
-        if self.strength_of(Part::Activity, strength) > 0.0 && !layout.is_streamed() {
-            factors::blend_activity(variables, &layout.regulators, strength, control)?;
-        }
-        Ok(Shaped { misfit, distrust, confounding, strength, left, ceilings })
+        // Among few genes the leading factors are the network itself, and most pairs are related.
+        let many = rise(genes as f64, HALF_GENES);
+        let hidden = rise(misfit, HALF_MISFIT) * many;
+        let shrink =
+            self.has(Part::HiddenFactors).then(|| factors::shrink(variables, hidden, control));
+        let left = shrink.transpose()?.flatten().unwrap_or_else(|| vec![1.0; terms]);
+        let null = Survey::new(layout, variables).null(control)?;
+        // Where a sparse network fits, most of the excess is that network's doing.
+        let excess = null.excess * many * (0.1 + 0.9 * hidden);
+        let samples = (0.55 + 0.2 * hidden) * worth(excess);
+        let relative = null.crowding.iter().map(|crowding| crowding.powf(-many)).collect();
+        Ok(Shaped { misfit, hidden, left, samples, relative, ceilings })
     }
 }

@@ -1,0 +1,121 @@
+//! The scale on which the values are regressed, and the samples' sequencing depth.
+
+use bma_core::Scale;
+use serde::{Deserialize, Serialize};
+
+use crate::expression::{Column, Excerpt, ExpressionView, Values};
+
+/// What to do to the values before the regressions. Effects are in the transformed units.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Transform {
+    /// Nothing.
+    #[serde(alias = "none")]
+    None,
+    /// The square root. Asked for outright, it makes a negative value an error.
+    #[serde(alias = "sqrt")]
+    SquareRoot,
+    /// The natural logarithm, as in BMALR*. A zero counts as half of the gene's smallest positive
+    /// value. Asked for outright, it makes a negative value an error.
+    #[serde(alias = "log")]
+    Log,
+    /// `ln(1 + x)`, for counts. Asked for outright, it makes a negative value an error.
+    #[serde(alias = "log1p")]
+    Log1p,
+}
+
+impl Transform {
+    /// `floor` is what stands for a value that has no logarithm.
+    #[inline(always)]
+    pub(super) fn apply(self, value: f64, floor: f64) -> f64 {
+        match self {
+            Self::None => value,
+            Self::SquareRoot => value.max(0.0).sqrt(),
+            Self::Log => value.max(floor).ln(),
+            Self::Log1p => value.max(0.0).ln_1p(),
+        }
+    }
+}
+
+/// Half of the smallest positive value.
+pub(super) fn floor_of(values: impl Iterator<Item = f64>) -> f64 {
+    values.filter(|&value| value > 0.0).fold(f64::MAX, f64::min) / 2.0
+}
+
+/// The scale of the regressions.
+#[derive(Debug)]
+pub(crate) struct Scaling {
+    /// What the values were taken to be, if that chose the transform.
+    pub(crate) values: Option<Values>,
+    pub(crate) transform: Transform,
+    /// Each sample's standardised depth, if the values depend on one.
+    pub(crate) depths: Option<Vec<f64>>,
+}
+
+impl Scaling {
+    /// With no `transform`, fits one to the kind of `values`, and finds that if it is not given.
+    pub(crate) fn new(
+        expression: &ExpressionView<'_>,
+        transform: Option<Transform>,
+        values: Option<Values>,
+    ) -> Self {
+        if let Some(transform) = transform {
+            return Self { values: None, transform, depths: None };
+        }
+        let excerpt = expression.excerpt();
+        let values = values.unwrap_or_else(|| excerpt.kind());
+        let transform = match values {
+            Values::Counts => Transform::Log1p,
+            Values::Linear => power_for(&excerpt),
+            Values::Log => Transform::None,
+        };
+        // Normalising cannot bring back the genes that a shallow sample missed.
+        let has_depth = values == Values::Counts || excerpt.share_of_zeros() > 0.2;
+        let depths = has_depth.then(|| depths(expression, transform)).flatten();
+        Self { values: Some(values), transform, depths }
+    }
+}
+
+/// Noise whose variance grows with the level is evened out by a square root. If the genes are still
+/// skewed after that, and less so as logarithms, it is their standard deviation that grows so.
+fn power_for(excerpt: &Excerpt) -> Transform {
+    let [root, log] = [Transform::SquareRoot, Transform::Log].map(|transform| {
+        let skewness = |values: &Vec<f64>| {
+            let floor = floor_of(values.iter().copied());
+            let mut values = Vec::from_iter(values.iter().map(|&x| transform.apply(x, floor)));
+            Scale::standardize(&mut values);
+            values.iter().map(|value| value.powi(3)).sum::<f64>() * (values.len() as f64).sqrt()
+        };
+        excerpt.0.iter().map(skewness).sum::<f64>()
+    });
+    if root > log.abs() { Transform::Log } else { Transform::SquareRoot }
+}
+
+/// Each sample's sum of values, as logarithms, unless independent genes would explain a good part
+/// of its variance. Regressing that out would make the genes seem to compete.
+fn depths(expression: &ExpressionView<'_>, transform: Transform) -> Option<Vec<f64>> {
+    let transform = if transform == Transform::None { transform } else { Transform::Log1p };
+    let (samples, mut by_chance) = (expression.sample_count(), 0.0);
+    let mut genes = Vec::from_iter(0..expression.genes().len());
+    genes.sort_unstable_by_key(|&gene| &expression.genes()[gene]);
+    let knocked_out = expression.knocked_out();
+    let logs = |gene: usize, column: &Column| {
+        let entries =
+            column.entries().filter(|it| it.1 != 0.0 && !knocked_out.contains(&(gene, it.0)));
+        Vec::from_iter(entries.map(|(sample, value)| (sample, transform.apply(value, 0.0))))
+    };
+    let mut sums = vec![0.0; samples];
+    // A few genes at a time, summed in the order of their names.
+    for band in genes.chunks((4_000_000 / samples).max(16)) {
+        for gene in expression.map_columns(band.iter().map(|&gene| (gene, gene)), logs) {
+            let (mut sum, mut squares) = (0.0, 0.0);
+            for (sample, value) in gene {
+                sums[sample] += value;
+                (sum, squares) = (sum + value, squares + value * value);
+            }
+            by_chance += squares - sum * sum / samples as f64;
+        }
+    }
+    let length = Scale::standardize(&mut sums).length();
+    (length * length > 4.0 * by_chance).then_some(sums)
+}
