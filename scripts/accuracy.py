@@ -28,6 +28,7 @@ SIMULATIONS = {
     "steady states": "--samples 200",
     "1,000 steady states": "--samples 1000",
     "counts": "--samples 1000 --counts 5",
+    "sparse counts": "--samples 10000 --counts 0.5",
     "batches": "--samples 200 --batches 4",
     "activity apart from mRNA": "--samples 200 --activity 0.4",
     "a quarter unlisted": "--samples 200 --unlisted 0.25",

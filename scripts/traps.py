@@ -29,7 +29,7 @@ def as_counts(values: Matrix, random: Generator) -> Matrix:
 
 def in_batches(values: Matrix, random: Generator) -> Matrix:
     shifts = random.normal(0, 1.1, (random.integers(2, 5), values.shape[1]))
-    return 10 + values + shifts[random.integers(0, len(shifts), len(values))]
+    return np.asarray(10 + values + shifts[random.integers(0, len(shifts), len(values))])
 
 
 def unlogged(values: Matrix, _: Generator) -> Matrix:
@@ -39,7 +39,7 @@ def unlogged(values: Matrix, _: Generator) -> Matrix:
 
 
 def with_noise_genes(values: Matrix, random: Generator) -> Matrix:
-    return 10 + np.hstack([values, random.normal(size=(len(values), 900))])
+    return np.hstack([values + 10, random.normal(10, 1, (len(values), 900))])
 
 
 ALL = {

@@ -3,7 +3,7 @@
 use bma_core::{MAX_MAGNITUDE, Scale};
 use rustc_hash::FxHashMap;
 
-use super::series::{Series, SeriesRules};
+use super::series::Series;
 use super::term::Variable;
 use super::{InferError, Scaling, Transform};
 use crate::expression::{Column, ExpressionView, Values};
@@ -33,7 +33,7 @@ impl<'a> Frame<'a> {
         expression: ExpressionView<'a>,
         transform: Option<Transform>,
         values: Option<Values>,
-        rules: SeriesRules,
+        residuals: bool,
     ) -> Result<Self, InferError> {
         expression.check()?;
         let names = expression.genes();
@@ -58,7 +58,7 @@ impl<'a> Frame<'a> {
         }
         let (constant, genes): (_, Vec<_>) =
             order.into_iter().partition(|&gene| Scale::of(&ranges[gene]).is_constant());
-        let series = Series::new(&expression, &genes, rules)?;
+        let series = Series::new(&expression, &genes, residuals)?;
         let scaling = Scaling::new(&expression, transform, values);
         let mut frame =
             Self { expression, genes, constant, scaling, series, left_out: FxHashMap::default() };
@@ -104,11 +104,6 @@ impl<'a> Frame<'a> {
     pub(crate) fn number_of(&self, index: usize) -> Option<usize> {
         let names = self.expression.genes();
         self.genes.binary_search_by_key(&&names[index], |&gene| &names[gene]).ok()
-    }
-
-    /// The rows' weights, unless they are all 1.
-    pub(super) fn weights(&self) -> Option<&[f64]> {
-        self.series.as_ref()?.weights.as_deref()
     }
 
     /// The sample that a row explains.

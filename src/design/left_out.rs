@@ -40,9 +40,7 @@ impl<'a> Downdater<'a> {
         control: Control<'_>,
     ) -> Result<Self, InferError> {
         let frame = &*variables.candidates.frame;
-        let weight = |row: usize| frame.weights().map_or(1.0, |weights| weights[row]);
-        let total: f64 = (0..frame.rows()).map(weight).sum();
-        let intercept = Mat::from_fn(frame.rows(), 1, |row, _| (weight(row) / total).sqrt());
+        let intercept = Mat::full(frame.rows(), 1, (1.0 / frame.rows() as f64).sqrt());
         let others = variables
             .shrunk
             .iter()

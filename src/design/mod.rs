@@ -29,7 +29,6 @@ pub(crate) use products::{Design, GROUP};
 pub(crate) use regression::Regression;
 pub(crate) use scaling::Scaling;
 pub use scaling::Transform;
-pub(crate) use series::SeriesRules;
 pub(crate) use term::Term;
 pub(crate) use variables::Variables;
 

@@ -66,9 +66,6 @@ impl Recipe {
             (recipe.time_means, recipe.slope) = times.trend(&series.intervals, &by_sample, counts);
         }
         recipe.fill_unscaled(frame, column, all, values);
-        let measure = |values: &[f64], weights: Option<&[f64]>| {
-            weights.map_or_else(|| Scale::of(values), |weights| Scale::weighted(values, weights))
-        };
         let kept = |all: &[f64]| -> Vec<f64> {
             (0..all.len())
                 .filter(|row| rows.binary_search(row).is_err())
@@ -76,8 +73,8 @@ impl Recipe {
                 .collect()
         };
         recipe.scale = match rows {
-            [] => measure(values, frame.weights()),
-            _ => measure(&kept(values), frame.weights().map(kept).as_deref()),
+            [] => Scale::of(values),
+            _ => Scale::of(&kept(values)),
         };
         recipe.standardize(frame, &all.rows, values);
         recipe
@@ -130,29 +127,18 @@ impl Recipe {
             Variable::Term(Term::Earlier(_)) | Variable::Past(_) => read(true, values),
             Variable::Response(_) => {
                 read(false, values);
-                if frame.weights().is_none() && self.time_means.is_empty() {
+                if self.time_means.is_empty() {
                     return;
                 }
                 let mut starts = vec![0.0; values.len()];
                 read(true, &mut starts);
-                for ((end, start), row) in values.iter_mut().zip(starts).zip(rows.rows.iter()) {
-                    *end = match frame.weights() {
-                        Some(weights) => start + (*end - start) / weights[row],
-                        None => *end - self.slope * start,
-                    };
-                }
+                values.iter_mut().zip(starts).for_each(|(end, start)| *end -= self.slope * start);
             }
         }
     }
 
     fn standardize(&self, frame: &Frame<'_>, rows: &Picks, values: &mut [f64]) {
         values.iter_mut().for_each(|value| *value = self.scale.apply(*value));
-        if let Some(weights) = frame.weights() {
-            values
-                .iter_mut()
-                .zip(rows.iter())
-                .for_each(|(value, row)| *value *= weights[row].sqrt());
-        }
         if let Some(left_out @ [_, ..]) =
             self.variable.target().map(|gene| frame.rows_left_out(gene))
         {

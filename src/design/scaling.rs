@@ -53,6 +53,11 @@ pub(crate) struct Scaling {
 }
 
 impl Scaling {
+    /// Whether the values seem to be shares of a total, so that the most abundant genes compete.
+    pub(crate) fn is_normalized(&self) -> bool {
+        self.depths.is_some() && self.values != Some(Values::Counts)
+    }
+
     /// With no `transform`, fits one to the kind of `values`, and finds that if it is not given.
     pub(crate) fn new(
         expression: &ExpressionView<'_>,
@@ -71,7 +76,7 @@ impl Scaling {
         };
         // Normalising cannot bring back the genes that a shallow sample missed.
         let has_depth = values == Values::Counts || excerpt.share_of_zeros() > 0.2;
-        let depths = has_depth.then(|| depths(expression, transform)).flatten();
+        let depths = has_depth.then(|| depths(expression, values == Values::Counts)).flatten();
         Self { values: Some(values), transform, depths }
     }
 }
@@ -91,10 +96,10 @@ fn power_for(excerpt: &Excerpt) -> Transform {
     if root > log.abs() { Transform::Log } else { Transform::SquareRoot }
 }
 
-/// Each sample's sum of values, as logarithms, unless independent genes would explain a good part
-/// of its variance. Regressing that out would make the genes seem to compete.
-fn depths(expression: &ExpressionView<'_>, transform: Transform) -> Option<Vec<f64>> {
-    let transform = if transform == Transform::None { transform } else { Transform::Log1p };
+/// Each sample's sum of log counts or, once normalised, its number of detected genes; unless independent
+/// genes would explain a good part of its variance. Regressing that out would make the genes seem to compete.
+fn depths(expression: &ExpressionView<'_>, are_counts: bool) -> Option<Vec<f64>> {
+    let size = |value: f64| if are_counts { value.max(0.0).ln_1p() } else { 1.0 };
     let (samples, mut by_chance) = (expression.sample_count(), 0.0);
     let mut genes = Vec::from_iter(0..expression.genes().len());
     genes.sort_unstable_by_key(|&gene| &expression.genes()[gene]);
@@ -102,7 +107,7 @@ fn depths(expression: &ExpressionView<'_>, transform: Transform) -> Option<Vec<f
     let logs = |gene: usize, column: &Column| {
         let entries =
             column.entries().filter(|it| it.1 != 0.0 && !knocked_out.contains(&(gene, it.0)));
-        Vec::from_iter(entries.map(|(sample, value)| (sample, transform.apply(value, 0.0))))
+        Vec::from_iter(entries.map(|(sample, value)| (sample, size(value))))
     };
     let mut sums = vec![0.0; samples];
     // A few genes at a time, summed in the order of their names.

@@ -8,16 +8,6 @@ use bma_core::Scale;
 use super::InferError;
 use crate::expression::{ExpressionView, TimePoint};
 
-/// How a method reads a time series.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct SeriesRules {
-    /// ScanBMA's transform: centre each time over the series, and explain only what a gene's own
-    /// previous value leaves.
-    pub(crate) residuals: bool,
-    /// Scale each change to the usual step's length.
-    pub(crate) uneven_steps: bool,
-}
-
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Interval {
     pub(super) from: usize,
@@ -29,8 +19,6 @@ pub(crate) struct Series {
     pub(crate) intervals: Vec<Interval>,
     /// The rows of each series.
     pub(crate) spans: Vec<Range<usize>>,
-    /// `2Δ/(Δ + median Δ)`: a change grows with its step, but less and less as the gene settles.
-    pub(super) weights: Option<Vec<f64>>,
     /// Under the residual transform.
     pub(super) times: Option<Times>,
 }
@@ -46,14 +34,16 @@ pub(super) struct Times {
 }
 
 impl Series {
+    /// `residuals` is ScanBMA's transform: centre each time over the series, and explain only what a
+    /// gene's own previous value leaves.
     /// `genes` are in the order of their names.
     pub(super) fn new(
         expression: &ExpressionView<'_>,
         genes: &[usize],
-        rules: SeriesRules,
+        residuals: bool,
     ) -> Result<Option<Self>, InferError> {
         let Some(points) = expression.time_points() else {
-            return if rules.residuals { Err(InferError::NeedsReplicates) } else { Ok(None) };
+            return if residuals { Err(InferError::NeedsReplicates) } else { Ok(None) };
         };
         let mut order: Vec<usize> = (0..points.len()).collect();
         order.sort_by(|&a, &b| {
@@ -85,22 +75,9 @@ impl Series {
             spans.push(intervals.len()..intervals.len() + run.len() - 1);
             intervals.extend(run.windows(2).map(|pair| Interval { from: pair[0], to: pair[1] }));
         }
-        let weights = rules.uneven_steps.then(|| step_weights(&intervals, points)).flatten();
-        let times = rules.residuals.then(|| Times::new(points, runs.concat())).transpose()?;
-        Ok(Some(Self { intervals, spans, weights, times }))
+        let times = residuals.then(|| Times::new(points, runs.concat())).transpose()?;
+        Ok(Some(Self { intervals, spans, times }))
     }
-}
-
-fn step_weights(intervals: &[Interval], points: &[TimePoint]) -> Option<Vec<f64>> {
-    let step =
-        |interval: &Interval| points[interval.to].time / 2.0 - points[interval.from].time / 2.0;
-    let mut sorted: Vec<f64> = intervals.iter().map(step).collect();
-    sorted.sort_by(f64::total_cmp);
-    let median = *sorted.get(sorted.len() / 2)?;
-    // The change over a very short step is mostly measurement error, which must not be blown up.
-    let weight = |interval| (2.0 / (1.0 + median / step(interval))).clamp(0.25, 2.0);
-    let uneven = sorted[sorted.len() - 1] > sorted[0] * (1.0 + 1e-6) && sorted[0] > 0.0;
-    uneven.then(|| intervals.iter().map(weight).collect())
 }
 
 impl Times {

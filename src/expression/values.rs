@@ -61,7 +61,7 @@ impl Excerpt {
         let (middle, top) = (quantile(&positive, 0.5), quantile(&positive, 0.995));
         // Abundances span orders of magnitude, so their logarithms reach a few units, but for
         // shallow counts. The logarithms themselves span none.
-        let least_top = if zeros > 0.2 { 1.5 } else { 3.0 };
+        let least_top = if zeros > 0.01 { 1.5 } else { 3.0 };
         let is_logged = top <= HIGHEST_LOGARITHM
             && (negative > 0.01 || top >= least_top && top < 12.0 * middle);
         if is_logged { Values::Log } else { Values::Linear }

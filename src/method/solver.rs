@@ -139,8 +139,6 @@ pub(crate) struct Profile {
     pub(crate) revision: u32,
     /// Unless the user chooses one. `None` leaves the choice to the data.
     pub(crate) transform: Option<Transform>,
-    /// Whether to scale each change in a time series to the usual step's length.
-    pub(crate) uneven_steps: bool,
     /// The fewest rows of a time series.
     pub(crate) fewest_intervals: usize,
 }
@@ -149,7 +147,7 @@ impl Profile {
     /// For a method that takes the values as they are given.
     pub(crate) fn plain(name: &'static str, revision: u32) -> Self {
         let transform = Some(Transform::None);
-        Self { name, revision, transform, uneven_steps: false, fewest_intervals: FEWEST_SAMPLES }
+        Self { name, revision, transform, fewest_intervals: FEWEST_SAMPLES }
     }
 }
 

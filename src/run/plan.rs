@@ -7,9 +7,7 @@ use bma_core::Control;
 
 use super::fingerprint::settings_hash;
 use super::{Inference, memory};
-use crate::design::{
-    Design, FEWEST_SAMPLES, Frame, GROUP, InferError, Layout, SeriesRules, Variables,
-};
+use crate::design::{Design, FEWEST_SAMPLES, Frame, GROUP, InferError, Layout, Variables};
 use crate::expression::{DataError, ExpressionView};
 use crate::method::{Job, JobSize, Profile, Report, Solver};
 use crate::names::Found;
@@ -76,12 +74,11 @@ impl<'a> Plan<'a> {
         control: Control<'_>,
     ) -> Result<Self, InferError> {
         let (profile, residuals) = (S::profile(method), settings.residuals);
-        let rules = SeriesRules { residuals, uneven_steps: profile.uneven_steps && !residuals };
         let frame = Frame::new(
             expression.clone(),
             settings.transform.or(profile.transform),
             settings.values,
-            rules,
+            residuals,
         )?;
         check_samples(&frame, &profile, frame.rows())?;
         let mut report = Report::new(profile.name, &frame.scaling);

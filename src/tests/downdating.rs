@@ -5,7 +5,7 @@ use faer::Mat;
 use proptest::prelude::*;
 
 use crate::design::algebra::orthonormal_basis;
-use crate::design::{Design, Frame, Layout, SeriesRules, Term, Variables};
+use crate::design::{Design, Frame, Layout, Term, Variables};
 use crate::simulate::Simulator;
 
 proptest! {
@@ -26,7 +26,7 @@ proptest! {
         let expression = Simulator::new(8).steady_states(30).seed(seed).run()?.expression
             .with_knockouts(rows.iter().map(|&row| ("G8", row)))?
             .with_covariate("dose", (0..30).map(|row| f64::from(row * row % 7)).collect())?;
-        let frame = Frame::new(expression, None, None, SeriesRules::default())?;
+        let frame = Frame::new(expression, None, None, false)?;
         let layout = Layout::new(frame, (0..5).collect(), (0..5).map(Term::Now).collect());
         let mut variables = Variables::new(&layout, control)?;
         let basis = orthonormal_basis(variables.responses().held().unwrap().subcols(2, 3));

@@ -31,25 +31,6 @@ fn it_beats_the_papers_on_perturbed_series_and_hidden_inputs_and_hubs_help() {
 }
 
 #[test]
-fn scaling_by_the_step_helps_when_time_points_are_uneven() {
-    let Simulated { expression, reference, .. } =
-        Simulator::new(30).time_series(40, 21).seed(4).run().unwrap();
-    let rows: Vec<usize> =
-        (0..840).filter(|row| [0, 1, 2, 3, 10, 11, 12, 13, 20].contains(&(row % 21))).collect();
-    let values =
-        columns(&expression).into_iter().map(|all| rows.iter().map(|&row| all[row]).collect());
-    let points = rows.iter().map(|&row| expression.time_points().unwrap()[row]).collect();
-    let uneven = Expression::from_columns(expression.genes(), values.collect())
-        .unwrap()
-        .with_time_points(points)
-        .unwrap();
-    let score =
-        |auto: Auto| precision(&every_edge(auto.without(Part::HiddenInputs)), &uneven, &reference);
-    let (with, without) = (score(quick()), score(quick().without(Part::UnevenSteps)));
-    assert!(with > without, "{with} against {without}");
-}
-
-#[test]
 fn hidden_factors_are_shrunk_only_where_there_are_some() {
     let simulated = Simulator::new(150).regulators(20).steady_states(200).seed(5).run().unwrap();
     let mut random = Xoshiro256PlusPlus::seed_from_u64(1);

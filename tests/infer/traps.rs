@@ -115,9 +115,7 @@ fn the_false_discovery_rate_holds_on_simulations() {
         let simulated = simulator.run().unwrap();
         let inference = Inference::new().method(Auto::new().steps(1000));
         let network = inference.regulators(&simulated.regulators).run(&simulated.expression);
-        let mut cut = bma::Cut::default();
-        cut.fdr = Some(0.1);
-        let kept = network.unwrap().cut(&cut).unwrap();
+        let kept = network.unwrap().at_false_discovery_rate(0.1).unwrap();
         let is_true = |from, to| simulated.reference.edges().any(|edge| edge == (from, to));
         let right = kept.edges().filter(|edge| is_true(edge.regulator, edge.target)).count();
         assert!(right > 30 && right as f64 >= 0.85 * kept.edges().len() as f64, "{right}");

@@ -34,7 +34,7 @@ fn expression_files() {
     assert_eq!(plain("formats/10x_v1"), "12 samples × 343 genes");
     assert_eq!(plain("formats/10x_v3"), "1,107 samples × 507 genes");
     #[cfg(feature = "h5ad")]
-    assert_eq!(plain("formats/pbmc_csr.h5ad"), "700 samples × 765 genes");
+    assert!(plain("formats/pbmc_csr.h5ad").starts_with("700 samples × 765 genes; unused: obs"));
 
     let regulators = GeneList::read(data("bsubtilis/regulators.txt")).unwrap().names;
     assert_eq!(

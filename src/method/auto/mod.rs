@@ -23,8 +23,6 @@ pub enum Part {
     SquareRoot,
     /// Steps in a time series, which stand for perturbations that nobody measured.
     HiddenInputs,
-    /// Scaling the change over each interval of a time series by the interval's length.
-    UnevenSteps,
     /// Learning each regulator's prior from how often the other targets choose it.
     Hubs,
     /// An effective sample size below the true one, from how correlated unrelated genes are.
@@ -39,10 +37,9 @@ pub enum Part {
 
 impl Part {
     /// Every part.
-    pub const ALL: [Self; 8] = [
+    pub const ALL: [Self; 7] = [
         Self::SquareRoot,
         Self::HiddenInputs,
-        Self::UnevenSteps,
         Self::Hubs,
         Self::Tempering,
         Self::HeavyTails,
@@ -55,7 +52,6 @@ impl Part {
         match self {
             Self::SquareRoot => "square-root",
             Self::HiddenInputs => "hidden-inputs",
-            Self::UnevenSteps => "uneven-steps",
             Self::Hubs => "hubs",
             Self::Tempering => "tempering",
             Self::HeavyTails => "heavy-tails",

@@ -10,7 +10,8 @@ use crate::design::{InferError, Layout, Variables};
 const HALF_MISFIT: f64 = 0.0005;
 /// The number of genes among which a statistic of most pairs counts half.
 const HALF_GENES: f64 = 30.0;
-/// The squared correlation that curvature and noisy regulators leave, however many samples there are.
+/// The squared correlation that curvature and noisy regulators leave, however many samples there are,
+/// where genes explain much of each other's variance. Weaker signals leave less, but for what normalising adds.
 const MODEL_ERROR: f64 = 0.001;
 /// More excess correlation than this tempers no further, so that overwhelming evidence still counts.
 const WORST_EXCESS: f64 = 0.025;
@@ -24,6 +25,8 @@ fn rise(x: f64, half: f64) -> f64 {
 #[derive(Debug)]
 pub(super) struct Shaped {
     pub(super) misfit: f64,
+    /// From 0 if genes say nothing about each other, to 1 if they explain 40% of the variance.
+    pub(super) signal: f64,
     /// How far what genes share is taken to be hidden causes, from 0 to 1.
     pub(super) hidden: f64,
     /// The share of each term's variance that shrinking the factors left.
@@ -48,17 +51,20 @@ impl Auto {
         control: Control<'_>,
     ) -> Result<Shaped, InferError> {
         let (genes, terms) = (layout.frame.genes.len(), layout.terms.len());
-        let misfit = Survey::new(layout, variables).misfit(control)?;
+        let (misfit, explained) = Survey::new(layout, variables).misfit(control)?;
+        let signal = (2.5 * explained).clamp(0.0, 1.0).sqrt();
         // Twice the samples for a normal gene, and six per non-zero sample for a sparse one.
         let most = if self.has(Part::HeavyTails) { 6.0 } else { f64::INFINITY };
         let ceilings = variables.responses().supports.iter().map(|it| most * it.max(0.5)).collect();
-        let least_variance = 1.0 / variables.samples as f64 + MODEL_ERROR;
+        let model_error =
+            MODEL_ERROR * if layout.frame.scaling.is_normalized() { 1.0 } else { signal };
+        let least_variance = 1.0 / variables.samples as f64 + model_error;
         let worth = |excess: f64| 1.0 / (least_variance + excess.min(WORST_EXCESS));
         if layout.frame.series.is_some() {
             // The hidden inputs and each gene's own past take up what is shared.
             let (left, relative) = (vec![1.0; terms], vec![1.0; genes]);
             let samples = 0.75 * worth(misfit * rise(misfit, MODEL_ERROR));
-            return Ok(Shaped { misfit, hidden: 0.0, left, samples, relative, ceilings });
+            return Ok(Shaped { misfit, signal, hidden: 0.0, left, samples, relative, ceilings });
         }
         // Among few genes the leading factors are the network itself, and most pairs are related.
         let many = rise(genes as f64, HALF_GENES);
@@ -71,6 +77,6 @@ impl Auto {
         let excess = null.excess * many * (0.1 + 0.9 * hidden);
         let samples = (0.55 + 0.2 * hidden) * worth(excess);
         let relative = null.crowding.iter().map(|crowding| crowding.powf(-many)).collect();
-        Ok(Shaped { misfit, hidden, left, samples, relative, ceilings })
+        Ok(Shaped { misfit, signal, hidden, left, samples, relative, ceilings })
     }
 }

@@ -114,13 +114,14 @@ impl Survey {
     }
 
     /// The mean squared correlation between genes once each is fitted to the few that explain it best
-    /// (by orthogonal matching pursuit), less what chance gives.
-    pub(super) fn misfit(&self, control: Control<'_>) -> Result<f64, InferError> {
+    /// (by orthogonal matching pursuit), less what chance gives; and the share of the variance that the
+    /// fits explain.
+    pub(super) fn misfit(&self, control: Control<'_>) -> Result<(f64, f64), InferError> {
         let (fitted, rows) = (self.some(FITTED), self.genes.nrows());
         // A pair is judged only if neither gene explains the other, so leave such pairs over.
         let count = PARENTS.min(rows / 10).min(self.varying.len().saturating_sub(1) / 3);
         if count == 0 {
-            return Ok(0.0);
+            return Ok((0.0, 1.0));
         }
         let mut residuals = columns_of(Mat::as_ref(&self.genes), &fitted);
         let mut fits: Vec<Fit> = fitted.iter().map(|&gene| Fit::new(gene)).collect();
@@ -162,7 +163,8 @@ impl Survey {
         let squares = (pairs.filter(|&(a, b)| is_apart(a, b) && is_apart(b, a)))
             .map(|(a, b)| products[(b, a)].powi(2) / (products[(a, a)] * products[(b, b)]));
         let (sum, pairs) = squares.fold((0.0, 0.0), |(sum, pairs), it| (sum + it, pairs + 1.0));
-        Ok(if pairs > 0.0 { (sum / pairs - self.by_chance).max(0.0) } else { 0.0 })
+        let left = (0..fits.len()).map(|at| products[(at, at)]).sum::<f64>() / fits.len() as f64;
+        Ok((if pairs > 0.0 { (sum / pairs - self.by_chance).max(0.0) } else { 0.0 }, 1.0 - left))
     }
 }
 

@@ -76,8 +76,9 @@ impl Tuned {
     }
 
     /// In confounded data the genes that are chosen most are proxies of what is hidden, not hubs.
+    /// Where the signal is weak, they are the ancestors of many genes.
     fn trust_in_hubs(&self) -> f64 {
-        (1.0 - self.shaped.hidden).powi(2)
+        self.shaped.signal * (1.0 - self.shaped.hidden).powi(2)
     }
 
     fn ridge(&self) -> f64 {
@@ -113,7 +114,6 @@ impl Solver for Tuned {
             name: "auto",
             revision: 2,
             transform: (!auto.has(Part::SquareRoot)).then_some(Transform::None),
-            uneven_steps: auto.has(Part::UnevenSteps),
             // One place in each model goes to the gene's own past.
             fewest_intervals: FEWEST_SAMPLES + 1,
         }
