@@ -178,7 +178,7 @@ impl Inference {
     }
 
     /// Says what the values are. By default the default method
-    /// [finds that out](ExpressionView::kind_of_values); the others take the values as they are.
+    /// [finds that out](crate::ExpressionView::kind_of_values); the others take the values as they are.
     #[must_use]
     pub fn values(self, values: Values) -> Self {
         Self { values: Some(values), ..self }
