@@ -196,3 +196,10 @@ fn gct_of_either_version() {
     assert_eq!((new.genes(), columns(&new)), (old.genes(), columns(&old)));
     assert_eq!((&*old.values(0), covariates(&new)), (&[1.0, 108.0, 3.0, 5.0][..], vec!["batch=2"]));
 }
+
+#[test]
+fn row_names_may_come_last_without_a_heading() {
+    let text = table("lexA,recA,sulA,", 12, |at| format!("{},m{at}", values(at)));
+    let read = |text: String| reader().read_from(text.as_bytes()).unwrap().0;
+    assert_eq!(read(text), read(clean()));
+}

@@ -80,7 +80,11 @@ impl<'a> Table<'a> {
             return Header { names: vec![String::new(); width.unwrap_or(0)], line: None };
         }
         let corner = self.has_short_header().then_some("");
-        let names = corner.into_iter().chain(first.fields().take(first.extent())).map(String::from);
+        // An empty last heading is a stray separator, unless there is something under it.
+        let is_filled = self.following().iter().all(|row| row.extent() == first.len());
+        let width =
+            if is_filled && !self.following().is_empty() { first.len() } else { first.extent() };
+        let names = corner.into_iter().chain(first.fields().take(width)).map(String::from);
         Header { names: names.collect(), line: Some(first.line) }
     }
 
