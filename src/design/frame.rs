@@ -38,8 +38,7 @@ impl<'a> Frame<'a> {
         expression.check()?;
         let names = expression.genes();
         let ranges = expression.map_genes(|column| range_of(column, expression.sample_count()));
-        let mut order: Vec<usize> = (0..names.len()).collect();
-        order.sort_unstable_by_key(|&gene| &names[gene]);
+        let order = expression.genes_by_name();
         for &gene in &order {
             let place = |value: f64| {
                 let sample = expression.values(gene).iter().position(|&other| other == value);

@@ -96,23 +96,8 @@ impl<'a> Design<'a> {
         spare_bytes: usize,
         control: Control<'_>,
     ) -> Result<Self, InferError> {
-        let design = Self::on_all_rows(&variables, spare_bytes, control)?;
-        // What the shared cross-products leave is for those of each thread's target.
-        let size = variables.candidates.len();
-        let rest = spare_bytes.saturating_sub(size * CrossProducts::row_bytes(size));
-        let downdater = (!variables.candidates.frame.left_out.is_empty())
-            .then(|| Downdater::new(&variables, rest / rayon::current_num_threads(), control));
-        Ok(Self { downdater: downdater.transpose()?, ..design })
-    }
-
-    /// A design that leaves no rows out. A knocked-out target is at its mean in those rows.
-    fn on_all_rows(
-        variables: &Variables<'a>,
-        spare_bytes: usize,
-        control: Control<'_>,
-    ) -> Result<Self, InferError> {
         let Variables { candidates, responses: response_columns, pasts: past_columns, .. } =
-            variables;
+            &variables;
         let held = candidates.cross_products(spare_bytes);
         let mut streamed = StreamedProducts::new(
             candidates.len(),
@@ -148,12 +133,17 @@ impl<'a> Design<'a> {
             });
         })?;
         check_cancelled(control)?;
+        // What the shared cross-products leave is for those of each thread's target.
+        let size = candidates.len();
+        let rest = spare_bytes.saturating_sub(size * CrossProducts::row_bytes(size));
+        let downdater = (!candidates.frame.left_out.is_empty())
+            .then(|| Downdater::new(&variables, rest / rayon::current_num_threads(), control));
         Ok(Self {
             terms: held.unwrap_or_else(|| Arc::new(streamed.into_cross_products())),
             term_lengths: candidates.lengths.as_slice().into(),
             responses,
             pasts,
-            downdater: None,
+            downdater: downdater.transpose()?,
             samples: variables.samples,
         })
     }

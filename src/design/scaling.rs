@@ -101,8 +101,7 @@ fn power_for(excerpt: &Excerpt) -> Transform {
 fn depths(expression: &ExpressionView<'_>, are_counts: bool) -> Option<Vec<f64>> {
     let size = |value: f64| if are_counts { value.max(0.0).ln_1p() } else { 1.0 };
     let (samples, mut by_chance) = (expression.sample_count(), 0.0);
-    let mut genes = Vec::from_iter(0..expression.genes().len());
-    genes.sort_unstable_by_key(|&gene| &expression.genes()[gene]);
+    let genes = expression.genes_by_name();
     let knocked_out = expression.knocked_out();
     let logs = |gene: usize, column: &Column| {
         let entries =

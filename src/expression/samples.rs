@@ -40,6 +40,11 @@ pub struct Knockout {
 }
 
 impl ExpressionView<'_> {
+    /// Each knock-out's gene and sample.
+    pub(crate) fn knocked_out(&self) -> rustc_hash::FxHashSet<(usize, usize)> {
+        self.knockouts().iter().map(|it| (it.gene, it.sample)).collect()
+    }
+
     /// Names the samples. Replicates may share a name.
     pub fn with_sample_names(
         mut self,

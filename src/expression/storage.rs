@@ -79,6 +79,13 @@ impl ExpressionView<'_> {
         self.map_columns((0..self.genes.len()).map(|gene| (gene, ())), |(), column| work(column))
     }
 
+    /// The genes' indices in the order of their names, which does not depend on the file's.
+    pub(crate) fn genes_by_name(&self) -> Vec<usize> {
+        let mut genes = Vec::from_iter(0..self.genes.len());
+        genes.sort_unstable_by_key(|&gene| &self.genes[gene]);
+        genes
+    }
+
     /// The columns, to change. Those of a view are copied first.
     pub(super) fn columns_mut(&mut self) -> &mut Vec<Arc<Column>> {
         if let Storage::Viewed(..) = self.storage {

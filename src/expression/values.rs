@@ -75,15 +75,9 @@ impl ExpressionView<'_> {
         self.excerpt().kind()
     }
 
-    /// Each knock-out's gene and sample.
-    pub(crate) fn knocked_out(&self) -> rustc_hash::FxHashSet<(usize, usize)> {
-        self.knockouts().iter().map(|it| (it.gene, it.sample)).collect()
-    }
-
     /// The same for any order of the genes.
     pub(crate) fn excerpt(&self) -> Excerpt {
-        let mut genes = Vec::from_iter(0..self.genes.len());
-        genes.sort_unstable_by_key(|&gene| &self.genes[gene]);
+        let genes = self.genes_by_name();
         let genes =
             Vec::from_iter(genes.into_iter().step_by(self.genes.len().div_ceil(GENES).max(1)));
         let samples = (0..self.sample_count).step_by(self.sample_count.div_ceil(SAMPLES).max(1));

@@ -83,9 +83,9 @@ pub(crate) trait Solver: Debug + Send + Sync {
         0
     }
 
-    /// The work of the last round, or of one that learns.
-    fn effort(&self, _last: bool) -> Effort {
-        Effort { cost: 1, needs_all_targets: false }
+    /// The work on one target in the last round, or in one that learns, relative to each other.
+    fn cost(&self, _last: bool) -> u64 {
+        1
     }
 
     /// The first round, given the one that takes the priors and the data as they are.
@@ -164,14 +164,6 @@ pub(crate) struct Demand {
     pub(crate) bytes: usize,
     /// Whether all but a few of a target's edges get probability 0.
     pub(crate) few_edges: bool,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Effort {
-    /// Of one target, relative to other rounds.
-    pub(crate) cost: u64,
-    /// Whether the round needs every gene as a target, whichever were asked for.
-    pub(crate) needs_all_targets: bool,
 }
 
 /// What a method prepares from.

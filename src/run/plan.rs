@@ -156,9 +156,9 @@ impl<'a> Plan<'a> {
         })
     }
 
-    /// The targets of the last round, or of one that learns.
+    /// The targets of the last round. One that learns has all genes, whichever were asked for.
     pub(super) fn targets_of(&self, last: bool) -> &[usize] {
-        if self.solver.effort(last).needs_all_targets { &self.varying } else { &self.targets }
+        if last { &self.targets } else { &self.varying }
     }
 
     /// The units of a round, each with its number of targets.

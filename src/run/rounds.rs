@@ -30,8 +30,7 @@ struct Run<'a> {
 impl Run<'_> {
     /// Has every unit of the round done, or read back, and passes each outcome to `take` once.
     fn round(&mut self, round: &Round, take: impl FnMut(Outcome) + Send) -> Result<(), InferError> {
-        let (control, total, cost) =
-            (self.control, self.total, self.plan.solver.effort(round.last).cost);
+        let (control, total, cost) = (self.control, self.total, self.plan.solver.cost(round.last));
         let mut waiting: FxHashMap<usize, usize> = self.plan.units_of(round.last).collect();
         let (mut take, mut done) = (take, self.done);
         if let Some(checkpoint) = &mut self.checkpoint {
@@ -141,7 +140,7 @@ impl Plan<'_> {
     }
 
     fn work(&self, last: bool) -> u64 {
-        self.targets_of(last).len() as u64 * self.solver.effort(last).cost
+        self.targets_of(last).len() as u64 * self.solver.cost(last)
     }
 
     fn first_round(&self) -> Result<Round, InferError> {

@@ -8,7 +8,7 @@ use super::shape::Shaped;
 use super::{Auto, Choices, Learned, Part, survey};
 use crate::design::{Design, FEWEST_SAMPLES, Frame, InferError, Layout, Term, Transform};
 use crate::method::solver::one_term_each;
-use crate::method::{Demand, Effort, Estimates, Job, JobSize, Profile, Round, Solver, Target};
+use crate::method::{Demand, Estimates, Job, JobSize, Profile, Round, Solver, Target};
 use crate::priors::{Baseline, MatchedPriors};
 
 /// The regulators per target that the prior expects.
@@ -181,8 +181,8 @@ impl Solver for Tuned {
         if learns && !self.start.is_empty() && self.trust_in_hubs() > 0.02 { ROUNDS } else { 0 }
     }
 
-    fn effort(&self, last: bool) -> Effort {
-        Effort { cost: self.steps(last), needs_all_targets: !last }
+    fn cost(&self, last: bool) -> u64 {
+        self.steps(last)
     }
 
     fn first_round(&self, layout: &Layout<'_>, _: Round) -> Result<Round, InferError> {
