@@ -26,6 +26,15 @@ enum TransformName {
     Log1p,
 }
 
+#[derive(Clone, Copy, ValueEnum, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+enum ReplicatesName {
+    /// Each series is one individual or culture, followed over time
+    Individuals,
+    /// Each sample was used up, so its label within its time means nothing
+    Destructive,
+}
+
 fn parse_size(text: &str) -> std::result::Result<usize, &'static str> {
     // A bare number is more likely megabytes or gigabytes than the bytes that it would mean.
     let (number, unit) = text.split_at(text.trim_end_matches(char::is_alphabetic).len());
@@ -63,6 +72,9 @@ pub(crate) struct Arguments {
     /// Transform the values [default: auto fits one to --values]
     #[arg(long, value_enum)]
     transform: Option<TransformName>,
+    /// What the series of a time course are [default: auto tests it]
+    #[arg(long, value_enum, ignore_case = true)]
+    replicates: Option<ReplicatesName>,
     /// Apply ScanBMA's transform to time series
     #[arg(long)]
     residuals: bool,
@@ -216,6 +228,7 @@ impl Arguments {
             top_candidates: self.top_candidates,
             transform: self.transform,
             values: self.input.values(),
+            replicates: self.replicates,
             residuals: self.residuals,
             self_edges: writing.self_edges,
             min_probability: writing.min_probability,

@@ -42,7 +42,6 @@ fn for_reading(fault: &Fault) -> Option<&'static str> {
         Fault::Memory { .. } | Fault::LongLine { limit: ..32_000_000 } => "--memory",
         Fault::NeitherSide { .. } => "--gene-names",
         Fault::MissingVariable { .. } => "--missing drop-rows, drop-columns or impute",
-        Fault::RepeatedTime { .. } | Fault::UnclearSeries => "--series",
         Fault::NoHeader => "--no-header",
         Fault::MissingValue { .. } => "--missing drop-samples, drop-genes or impute",
         Fault::MissingAnnotation { .. } => "--missing drop-samples",

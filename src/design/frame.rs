@@ -1,22 +1,26 @@
 //! The rows and the genes of the regressions.
 
-use bma_core::{MAX_MAGNITUDE, Scale};
+use std::sync::Arc;
+
+use bma_core::{Control, MAX_MAGNITUDE, Scale};
+use faer::Mat;
 use rustc_hash::FxHashMap;
 
+use super::algebra::orthonormal_basis;
 use super::series::Series;
 use super::term::Variable;
-use super::{InferError, Scaling, Transform};
+use super::{Columns, Course, InferError, Scaling, Transform};
 use crate::expression::{Column, ExpressionView, Values};
 
 /// What a knocked-out gene's regression leaves out, each ascending.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct LeftOut {
     pub(super) samples: Vec<usize>,
     pub(super) rows: Vec<usize>,
 }
 
 /// The data as the regressions see them: a row per sample, or per interval of a time series.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Frame<'a> {
     pub(crate) expression: ExpressionView<'a>,
     /// The genes that vary, in the order of their names. Their places here are their numbers.
@@ -24,16 +28,19 @@ pub(crate) struct Frame<'a> {
     pub(crate) constant: Vec<usize>,
     pub(crate) scaling: Scaling,
     pub(crate) series: Option<Series>,
+    /// What the default method found out about the times.
+    pub(crate) course: Option<Course>,
+    /// The number of samples that are the mean of several.
+    pub(crate) averaged: usize,
     pub(super) left_out: FxHashMap<usize, LeftOut>,
 }
 
 impl<'a> Frame<'a> {
-    /// With no `transform`, fits one to the values.
+    /// A row per sample, whatever their times. With no `transform`, fits one to the values.
     pub(crate) fn new(
         expression: ExpressionView<'a>,
         transform: Option<Transform>,
         values: Option<Values>,
-        residuals: bool,
     ) -> Result<Self, InferError> {
         expression.check()?;
         let names = expression.genes();
@@ -57,12 +64,15 @@ impl<'a> Frame<'a> {
         }
         let (constant, genes): (_, Vec<_>) =
             order.into_iter().partition(|&gene| Scale::of(&ranges[gene]).is_constant());
-        let series = Series::new(&expression, &genes, residuals)?;
         let scaling = Scaling::new(&expression, transform, values);
-        let mut frame =
-            Self { expression, genes, constant, scaling, series, left_out: FxHashMap::default() };
-        frame.left_out = frame.find_left_out();
-        Ok(frame)
+        let (series, course, left_out) = (None, None, FxHashMap::default());
+        let frame =
+            Self { expression, genes, constant, scaling, series, course, averaged: 0, left_out };
+        Ok(frame.with_left_out())
+    }
+
+    pub(super) fn with_left_out(self) -> Self {
+        Self { left_out: self.find_left_out(), ..self }
     }
 
     fn find_left_out(&self) -> FxHashMap<usize, LeftOut> {
@@ -93,6 +103,16 @@ impl<'a> Frame<'a> {
         let spare = self.rows().saturating_sub(own) / 8;
         let powers = if self.scaling.depths.is_some() { spare.min(3) } else { 0 };
         (0..own).map(Variable::Covariate).chain((1..=powers as i32).map(Variable::Depth))
+    }
+
+    /// An orthonormal basis of the covariates.
+    pub(super) fn covariate_basis(
+        self: &Arc<Self>,
+        control: Control<'_>,
+    ) -> Result<Mat<f64>, InferError> {
+        let covariates = Columns::new(self, self.covariates(), true, control)?;
+        let held = covariates.held().filter(|matrix| matrix.ncols() > 0);
+        Ok(held.map_or_else(|| Mat::zeros(self.rows(), 0), orthonormal_basis))
     }
 
     pub(crate) fn name(&self, gene: usize) -> &str {

@@ -6,6 +6,7 @@
 pub(crate) mod algebra;
 mod candidates;
 mod columns;
+mod course;
 mod error;
 mod frame;
 mod layout;
@@ -19,6 +20,7 @@ mod term;
 mod variables;
 
 pub(crate) use columns::Columns;
+pub(crate) use course::Course;
 pub use error::InferError;
 pub(crate) use error::check_cancelled;
 pub(crate) use frame::Frame;

@@ -3,7 +3,10 @@
 use bma_core::Scale;
 use serde::{Deserialize, Serialize};
 
-use crate::expression::{Column, Excerpt, ExpressionView, Values};
+use crate::expression::{Column, Excerpt, ExpressionView, Values, quantile};
+
+/// In a panel of up to this many genes, the sum of the counts can be one programme of genes.
+const PANEL: usize = 200;
 
 /// What to do to the values before the regressions. Effects are in the transformed units.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -43,7 +46,7 @@ pub(super) fn floor_of(values: impl Iterator<Item = f64>) -> f64 {
 }
 
 /// The scale of the regressions.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Scaling {
     /// What the values were taken to be, if that chose the transform.
     pub(crate) values: Option<Values>,
@@ -121,5 +124,19 @@ fn depths(expression: &ExpressionView<'_>, are_counts: bool) -> Option<Vec<f64>>
         }
     }
     let length = Scale::standardize(&mut sums).length();
-    (length * length > 4.0 * by_chance).then_some(sums)
+    let is_depth = length * length > 4.0 * by_chance
+        && (genes.len() > PANEL || !are_counts || raises_all(expression, &sums));
+    is_depth.then_some(sums)
+}
+
+/// Whether nine genes in ten rise with the depth, by a good part of what the median gene does.
+fn raises_all(expression: &ExpressionView<'_>, depths: &[f64]) -> bool {
+    let rise = |column: &Column| {
+        let total: f64 = column.stored().iter().sum();
+        let along: f64 = column.entries().map(|(sample, count)| count * depths[sample]).sum();
+        // Fewer counts are too noisy to tell.
+        (total >= 100.0).then_some(along / total)
+    };
+    let rises = Vec::from_iter(expression.map_genes(rise).into_iter().flatten());
+    rises.is_empty() || quantile(&rises, 0.1) > 0.15 * quantile(&rises, 0.5)
 }

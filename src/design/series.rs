@@ -14,7 +14,7 @@ pub(crate) struct Interval {
     pub(super) to: usize,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Series {
     pub(crate) intervals: Vec<Interval>,
     /// The rows of each series.
@@ -24,7 +24,7 @@ pub(crate) struct Series {
 }
 
 /// The samples, grouped by time across the series.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Times {
     /// Each sample's index among the distinct times.
     indices: Vec<usize>,
@@ -36,15 +36,13 @@ pub(super) struct Times {
 impl Series {
     /// `residuals` is ScanBMA's transform: centre each time over the series, and explain only what a
     /// gene's own previous value leaves.
-    /// `genes` are in the order of their names.
+    /// `genes` are in the order of their names, and no two samples share a time point.
     pub(super) fn new(
         expression: &ExpressionView<'_>,
         genes: &[usize],
         residuals: bool,
-    ) -> Result<Option<Self>, InferError> {
-        let Some(points) = expression.time_points() else {
-            return if residuals { Err(InferError::NeedsReplicates) } else { Ok(None) };
-        };
+    ) -> Result<Self, InferError> {
+        let points = expression.time_points().unwrap_or_default();
         let mut order: Vec<usize> = (0..points.len()).collect();
         order.sort_by(|&a, &b| {
             points[a].series.cmp(&points[b].series).then(points[a].time.total_cmp(&points[b].time))
@@ -76,7 +74,7 @@ impl Series {
             intervals.extend(run.windows(2).map(|pair| Interval { from: pair[0], to: pair[1] }));
         }
         let times = residuals.then(|| Times::new(points, runs.concat())).transpose()?;
-        Ok(Some(Self { intervals, spans, times }))
+        Ok(Self { intervals, spans, times })
     }
 }
 

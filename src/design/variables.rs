@@ -5,7 +5,6 @@ use std::sync::Arc;
 use bma_core::Control;
 use faer::Mat;
 
-use super::algebra::orthonormal_basis;
 use super::term::{Term, Variable};
 use super::{Columns, InferError, Layout};
 
@@ -50,10 +49,9 @@ impl<'a> Variables<'a> {
             samples: frame.rows(),
             shrunk: Vec::new(),
         };
-        let covariates = Columns::new(frame, frame.covariates(), true, control)?;
-        if let Some(covariates) = covariates.held().filter(|matrix| matrix.ncols() > 0) {
-            let basis = orthonormal_basis(covariates);
-            let count = basis.ncols();
+        let basis = frame.covariate_basis(control)?;
+        let count = basis.ncols();
+        if count > 0 {
             variables.shrink(basis, vec![0.0; count], control)?;
             variables.samples = variables.samples.saturating_sub(count);
         }

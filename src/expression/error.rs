@@ -29,9 +29,9 @@ pub enum DataError {
     /// A value is NaN or infinite.
     #[error("{name:?} is {value} in the sample at index {sample}")]
     NotFinite { name: String, sample: usize, value: f64 },
-    /// Two samples share a time point.
-    #[error("the samples at indices {first} and {second} are both at time {time} of one series")]
-    RepeatedTime { first: usize, second: usize, time: f64 },
+    /// Predecessors go round in a circle, or an interval is not positive.
+    #[error("the sample at index {sample} is not later than its predecessors")]
+    NotLater { sample: usize },
     /// A categorical covariate would need too many indicators.
     #[error("covariate {name:?} has {count} categories, more than the limit of {limit}")]
     TooManyCategories { name: String, count: usize, limit: usize },

@@ -57,10 +57,10 @@ impl ExpressionView<'_> {
         self.sample_count = kept.len();
         self.sample_names.iter_mut().for_each(|names| keep_at(names, &kept));
         self.covariates.iter_mut().for_each(|covariate| keep_at(&mut covariate.values, &kept));
-        self.renumber(Some, |sample| Some(numbers[sample]? as usize));
-        let Some(mut points) = self.time_points.take() else { return Ok(self) };
-        keep_at(&mut points, &kept);
-        self.with_time_points(points)
+        let number = |sample: usize| Some(numbers[sample]? as usize);
+        self.renumber(Some, number);
+        self.timing = self.timing.map(|it| it.renumbered(number));
+        Ok(self)
     }
 
     pub(crate) fn keep(mut self, mut genes: Vec<usize>) -> Result<Self, DataError> {

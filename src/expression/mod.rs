@@ -7,9 +7,11 @@ mod filter;
 mod matrix;
 mod normalize;
 mod odd;
+mod pool;
 mod samples;
 mod sparse;
 mod storage;
+mod time;
 mod values;
 
 use std::borrow::Cow;
@@ -24,10 +26,14 @@ pub use error::DataError;
 pub(crate) use filter::keep_at;
 pub use matrix::{Matrix, Number, SparseIndex};
 pub use odd::OddSample;
-pub use samples::{Covariate, Knockout, TimePoint};
+pub(crate) use odd::quantile;
+pub(crate) use pool::means_of;
+pub use samples::{Covariate, Knockout};
 pub(crate) use sparse::SparseColumns;
 pub use sparse::SparseParts;
 use storage::Storage;
+pub(crate) use time::{Group, Timing};
+pub use time::{Replicates, TimePoint};
 pub(crate) use values::Excerpt;
 pub use values::Values;
 
@@ -59,7 +65,7 @@ pub struct ExpressionView<'a> {
     storage: Storage<'a>,
     sample_count: usize,
     sample_names: Option<Vec<String>>,
-    time_points: Option<Vec<TimePoint>>,
+    timing: Option<Timing>,
     covariates: Vec<Covariate>,
     knockouts: Vec<Knockout>,
 }
@@ -181,7 +187,7 @@ impl<'a> ExpressionView<'a> {
             sample_count,
             aliases: Vec::new(),
             sample_names: None,
-            time_points: None,
+            timing: None,
             covariates: Vec::new(),
             knockouts: Vec::new(),
         })
@@ -236,8 +242,8 @@ impl<'a> ExpressionView<'a> {
 /// Equal data are equal however they are stored.
 impl PartialEq for ExpressionView<'_> {
     fn eq(&self, other: &Self) -> bool {
-        (&self.genes, &self.sample_names, &self.time_points)
-            == (&other.genes, &other.sample_names, &other.time_points)
+        (&self.genes, &self.sample_names, &self.timing)
+            == (&other.genes, &other.sample_names, &other.timing)
             && (&self.covariates, &self.knockouts) == (&other.covariates, &other.knockouts)
             && (0..self.genes.len()).all(|gene| self.values(gene) == other.values(gene))
     }

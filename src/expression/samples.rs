@@ -1,25 +1,9 @@
 //! What is known of the samples.
 
 use super::{DataError, ExpressionView, check_index, check_unique, owned};
-use crate::names::{Numbering, first_repeat};
+use crate::names::Numbering;
 
 const MAX_CATEGORIES: usize = 500;
-
-/// Where a sample stands in a time series. No two samples share a time point.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct TimePoint {
-    /// The series, numbered from 0.
-    pub series: usize,
-    /// The time, in any unit.
-    pub time: f64,
-}
-
-impl TimePoint {
-    pub(crate) fn first_repeat(points: &[Self]) -> Option<(usize, usize)> {
-        // Adding zero turns −0 into 0.
-        first_repeat(points.iter().map(|point| (point.series, (point.time + 0.0).to_bits())))
-    }
-}
 
 /// A known influence on expression, such as a batch or a treatment, with one value per sample.
 #[derive(Clone, Debug, PartialEq)]
@@ -53,24 +37,6 @@ impl ExpressionView<'_> {
         let names = owned(names);
         DataError::check_length("sample names", self.sample_count, names.len())?;
         self.sample_names = Some(names);
-        Ok(self)
-    }
-
-    /// Makes the data a time series, from each sample's time point. The samples may be in any
-    /// order. The series are renumbered 0, 1, 2, … in the order of their numbers.
-    pub fn with_time_points(mut self, mut points: Vec<TimePoint>) -> Result<Self, DataError> {
-        DataError::check_length("time points", self.sample_count, points.len())?;
-        check_finite("time", points.iter().map(|point| point.time).enumerate())?;
-        if let Some((first, second)) = TimePoint::first_repeat(&points) {
-            return Err(DataError::RepeatedTime { first, second, time: points[first].time });
-        }
-        let mut series: Vec<_> = points.iter().map(|point| point.series).collect();
-        series.sort_unstable();
-        series.dedup();
-        for point in &mut points {
-            point.series = series.partition_point(|&other| other < point.series);
-        }
-        self.time_points = Some(points);
         Ok(self)
     }
 
@@ -158,11 +124,6 @@ impl ExpressionView<'_> {
         self.sample_names.clone().unwrap_or_else(numbers)
     }
 
-    /// Each sample's time point, if the data are a time series.
-    pub fn time_points(&self) -> Option<&[TimePoint]> {
-        self.time_points.as_deref()
-    }
-
     /// The known covariates.
     pub fn covariates(&self) -> &[Covariate] {
         &self.covariates
@@ -174,7 +135,7 @@ impl ExpressionView<'_> {
     }
 }
 
-fn check_finite(
+pub(super) fn check_finite(
     name: &str,
     mut entries: impl Iterator<Item = (usize, f64)>,
 ) -> Result<(), DataError> {

@@ -121,15 +121,15 @@ pub enum Fault {
     /// No regression can be fitted.
     #[error("too few samples: {found}, and at least {needed} are needed")]
     TooFewSamples { found: usize, needed: usize },
-    /// Two samples of one series share a time.
+    /// Times have different words, which are not all units.
     #[error(
-        "time {time} occurs twice in one series, here and on {other}: give replicates different \
-         values in a `series` column, or average them"
+        "cannot compare the times {:?} and {:?}: give all a unit such as min, h or d, or none",
+        texts[0], texts[1]
     )]
-    RepeatedTime { time: f64, other: String },
-    /// The order of the times does not show the series.
-    #[error("cannot tell which series this sample belongs to: add a `series` column")]
-    UnclearSeries,
+    MixedTimes { texts: [String; 2] },
+    /// Predecessors go round in a circle, or an interval is not positive.
+    #[error("this sample is among its own predecessors, or the time since them is not positive")]
+    NotLater,
     /// The sample sheet leaves samples out.
     #[error("the sample sheet lacks {count} of the samples: {}", examples.join(", "))]
     UnlistedSamples { count: usize, examples: Vec<String> },

@@ -30,6 +30,10 @@ pub enum Role {
     Time,
     /// An order of cells; several such columns are lineages.
     Pseudotime,
+    /// The name of the sample before this one in its series, if there is one.
+    Predecessor,
+    /// The time since that sample.
+    Interval,
     /// Which series a sample belongs to; several such columns combine.
     Series,
     /// The genes that were knocked out or down.
@@ -86,6 +90,13 @@ pub enum Best {
 
 fn name_of(value: &impl Serialize) -> String {
     serde_json::to_string(value).unwrap_or_default().replace('"', "")
+}
+
+impl Role {
+    /// Whether it orders the samples.
+    pub(super) fn is_clock(self) -> bool {
+        matches!(self, Self::Time | Self::Pseudotime | Self::Predecessor)
+    }
 }
 
 impl fmt::Display for Role {

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::io::{self, BufWriter, Write};
 
 use super::table::words::COVARIATE_PREFIX;
-use crate::expression::{ExpressionView, Picks};
+use crate::expression::{ExpressionView, Picks, TimePoint, Timing};
 
 /// Values made dense at a time.
 const BLOCK: usize = 1 << 22;
@@ -135,15 +135,35 @@ impl<W: Write> TableWriter<W> {
     }
 }
 
+/// The headings and values that place the samples in time.
+fn time_columns(timing: &Timing) -> Vec<(String, Vec<f64>)> {
+    let Timing { points, conditions, .. } = timing;
+    if timing.is_pseudotime {
+        let empty = |lineage| (format!("pseudotime{lineage}"), vec![f64::NAN; points.len()]);
+        let mut lineages = Vec::from_iter((1..=conditions.len()).map(empty));
+        timing.places().for_each(|(cell, point)| lineages[point.series].1[cell] = point.time);
+        return lineages;
+    }
+    let column = |name: &str, value: &dyn Fn(&TimePoint) -> f64| {
+        (name.to_owned(), points.iter().map(value).collect())
+    };
+    let mut columns =
+        vec![column("replicate", &|it| (it.series + 1) as f64), column("time", &|it| it.time)];
+    if conditions.iter().any(|&condition| condition > 0) {
+        columns.push(column("condition", &|it| (conditions[it.series] + 1) as f64));
+    }
+    columns
+}
+
 impl ExpressionView<'_> {
     /// Writes a tab-separated table with a row per sample, which [`Expression::read`](crate::Expression::read) gives back. A time
     /// series starts with the columns `sample replicate time`, as fastBMA reads it, and other data
-    /// with `sample`. Knock-outs and covariates get columns of their own before the genes.
+    /// with `sample`. Conditions, lineages, knock-outs and covariates get columns of their own before the
+    /// genes. A sample that branches of a time series share is written in the first alone.
     pub fn write(&self, output: impl Write) -> io::Result<()> {
         let mut header = vec!["sample".to_owned()];
-        header.extend(
-            self.time_points().into_iter().flat_map(|_| ["replicate".into(), "time".into()]),
-        );
+        let times = self.timing().map(time_columns).unwrap_or_default();
+        header.extend(times.iter().map(|column| column.0.clone()));
         header.extend((!self.knockouts().is_empty()).then(|| "knockout".into()));
         header.extend(self.covariates().iter().map(|c| format!("{COVARIATE_PREFIX}{}", c.name)));
         header.extend_from_slice(self.genes());
@@ -172,7 +192,7 @@ impl ExpressionView<'_> {
                         .for_each(|(to, from)| *to = *from);
                 }
                 for (sample, values) in rows.zip(block.chunks(genes)) {
-                    table.row(&self.describe(sample, &knockouts[sample]), values)?;
+                    table.row(&self.describe(sample, &times, &knockouts[sample]), values)?;
                 }
             }
             Ok(())
@@ -180,13 +200,17 @@ impl ExpressionView<'_> {
     }
 
     /// The fields of a sample's row that come before the genes.
-    fn describe(&self, sample: usize, knockouts: &[&str]) -> Vec<String> {
+    fn describe(
+        &self,
+        sample: usize,
+        times: &[(String, Vec<f64>)],
+        knockouts: &[&str],
+    ) -> Vec<String> {
         let text = |value| digits(&mut zmij::Buffer::new(), value).to_owned();
         let name = self.sample_names().map(|names| names[sample].clone());
         let mut fields = vec![name.unwrap_or_else(|| format!("s{}", sample + 1))];
-        if let Some(points) = self.time_points() {
-            fields.extend([(points[sample].series + 1).to_string(), text(points[sample].time)]);
-        }
+        let times = times.iter().map(|column| column.1[sample]);
+        fields.extend(times.map(|time| if time.is_nan() { "NA".into() } else { text(time) }));
         fields.extend((!self.knockouts().is_empty()).then(|| knockouts.join(";")));
         fields.extend(self.covariates().iter().map(|covariate| text(covariate.values[sample])));
         fields

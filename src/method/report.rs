@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::PathBuf;
 
 use super::Choices;
-use crate::design::{Scaling, Transform};
+use crate::design::{Frame, Transform};
 use crate::expression::Values;
 use crate::names::{Found, examples};
 
@@ -16,6 +16,8 @@ pub struct Report {
     pub method: &'static str,
     /// The samples, or the pairs of successive time points, less one per covariate.
     pub observations: usize,
+    /// The time points that are the mean of several samples, under the papers' methods.
+    pub averaged: usize,
     /// The number of candidate regulators.
     pub regulators: usize,
     /// The number of targets.
@@ -84,10 +86,12 @@ impl Report {
         found.unmatched
     }
 
-    pub(crate) fn new(method: &'static str, scaling: &Scaling) -> Self {
+    pub(crate) fn new(method: &'static str, frame: &Frame<'_>) -> Self {
+        let scaling = &frame.scaling;
         Self {
             method,
             observations: 0,
+            averaged: frame.averaged,
             regulators: 0,
             targets: 0,
             values: scaling.values,
@@ -130,6 +134,9 @@ impl fmt::Display for Report {
         }
         let g = self.median_g.filter(|_| self.choices.is_none());
         g.iter().try_for_each(|g| write!(f, ", median g {g:.1}"))?;
+        if self.averaged > 0 {
+            write!(f, "\n{} time points have several samples: their mean was used", self.averaged)?;
+        }
         let [likely, sure] = self.likely_edges;
         write!(f, "\n{likely} edges are more likely than not, {sure} of them at 0.9 or more")?;
         self.choices.iter().try_for_each(|choices| write!(f, "\n{choices}"))?;

@@ -8,9 +8,8 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::Choices;
-use crate::design::{
-    Design, FEWEST_SAMPLES, Frame, InferError, Layout, Regression, Term, Transform, Variables,
-};
+use crate::design::{Design, Frame, InferError, Layout, Regression, Term, Transform, Variables};
+use crate::network::Link;
 use crate::priors::{Baseline, MatchedPriors};
 
 /// The prior probability of an edge in the fastBMA paper: 2.76 regulators among 6,000 yeast genes.
@@ -52,11 +51,12 @@ pub(crate) trait Solver: Debug + Send + Sync {
         Ok(Demand::default())
     }
 
-    /// Measures what the method needs, reshapes the variables if it does, and multiplies them.
+    /// Measures what the method needs, reshapes the variables if it does, and multiplies them: a
+    /// design for each view.
     fn prepare<'a>(
         settings: &Self::Settings,
         job: Job<'_, 'a>,
-    ) -> Result<(Self, Design<'a>), InferError>
+    ) -> Result<(Self, Vec<Design<'a>>), InferError>
     where
         Self: Sized;
 
@@ -76,6 +76,16 @@ pub(crate) trait Solver: Debug + Send + Sync {
         control: Control<'_>,
     ) -> Result<Vec<Estimates>, InferError> {
         solve_each(self, targets, round, control)
+    }
+
+    /// One target's edges from those of each view, all in the order of their regulators.
+    fn combine(&self, _: &Layout<'_>, views: Vec<Vec<Link>>) -> Vec<Link> {
+        views.into_iter().next().unwrap_or_default()
+    }
+
+    /// The view from which the rounds learn.
+    fn main_view(&self) -> usize {
+        0
     }
 
     /// The most rounds of learning before the last round.
@@ -139,15 +149,15 @@ pub(crate) struct Profile {
     pub(crate) revision: u32,
     /// Unless the user chooses one. `None` leaves the choice to the data.
     pub(crate) transform: Option<Transform>,
-    /// The fewest rows of a time series.
-    pub(crate) fewest_intervals: usize,
+    /// Whether a time course gives it a view of the samples beside that of successive time points.
+    pub(crate) weighs_time: bool,
 }
 
 impl Profile {
     /// For a method that takes the values as they are given.
     pub(crate) fn plain(name: &'static str, revision: u32) -> Self {
         let transform = Some(Transform::None);
-        Self { name, revision, transform, fewest_intervals: FEWEST_SAMPLES }
+        Self { name, revision, transform, weighs_time: false }
     }
 }
 
@@ -166,22 +176,24 @@ pub(crate) struct Demand {
     pub(crate) few_edges: bool,
 }
 
-/// What a method prepares from.
+/// What a method prepares from. A view is one way to regress the data, with a layout and variables of
+/// its own. All views have the same genes and regulators.
 #[derive(Debug)]
 pub(crate) struct Job<'j, 'a> {
-    pub(crate) layout: &'j Layout<'a>,
-    pub(crate) variables: Variables<'a>,
+    pub(crate) layouts: &'j [Layout<'a>],
+    pub(crate) variables: Vec<Variables<'a>>,
     pub(crate) priors: &'j MatchedPriors,
     pub(crate) seed: u64,
-    /// The memory left for storing cross-products.
+    /// The memory left for storing each view's cross-products.
     pub(crate) spare_bytes: usize,
     pub(crate) control: Control<'j>,
 }
 
 impl<'a> Job<'_, 'a> {
-    /// The design of the variables as they are.
-    pub(crate) fn into_design(self) -> Result<Design<'a>, InferError> {
-        Design::new(self.variables, self.spare_bytes, self.control)
+    /// The designs of the variables as they are.
+    pub(crate) fn into_designs(self) -> Result<Vec<Design<'a>>, InferError> {
+        let design = |variables| Design::new(variables, self.spare_bytes, self.control);
+        self.variables.into_iter().map(design).collect()
     }
 }
 
@@ -199,6 +211,7 @@ pub struct Round {
 /// One target's regression with its priors.
 #[derive(Debug)]
 pub(crate) struct Target<'p> {
+    pub(crate) view: usize,
     pub(crate) layout: &'p Layout<'p>,
     pub(crate) regression: Regression,
     /// One per candidate.

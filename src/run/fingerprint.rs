@@ -42,6 +42,7 @@ pub(super) fn settings_hash(
         top_candidates,
         transform,
         values,
+        replicates,
         residuals,
         self_edges,
         min_probability,
@@ -53,6 +54,7 @@ pub(super) fn settings_hash(
         "top_candidates": top_candidates,
         "transform": transform,
         "values": values,
+        "replicates": replicates,
         "residuals": residuals,
         "self_edges": self_edges,
         "min_probability": min_probability,
@@ -76,10 +78,8 @@ fn data_hash(expression: &ExpressionView<'_>) -> u128 {
         expression.knockouts().iter().map(|it| (&names[it.gene], it.sample)).collect();
     genes.sort_unstable();
     knockouts.sort_unstable();
-    let points: Vec<_> =
-        expression.time_points().into_iter().flatten().map(|it| (it.series, it.time)).collect();
     let covariates: Vec<_> = expression.covariates().iter().map(|it| &it.values).collect();
-    hash_of(&(expression.sample_count(), genes, points, covariates, knockouts))
+    hash_of(&(expression.sample_count(), genes, expression.timing(), covariates, knockouts))
 }
 
 /// What decides a run's outcomes.
@@ -98,7 +98,7 @@ impl Plan<'_> {
             method: self.profile.name.into(),
             revision: self.profile.revision,
             instruction_set: bma_core::internal::instruction_set().into(),
-            data: *self.data_hash.get_or_init(|| data_hash(&self.layout.frame.expression)),
+            data: *self.data_hash.get_or_init(|| data_hash(&self.layout().frame.expression)),
             settings: self.settings_hash,
         }
     }

@@ -21,7 +21,7 @@ impl<'a> Gathered<'a> {
         for solved in outcome.targets {
             let report = &mut self.report;
             self.links.extend(solved.edges);
-            let name = || self.plan.layout.frame.name(solved.gene).to_owned();
+            let name = || self.plan.layout().frame.name(solved.gene).to_owned();
             let is_asked_for = self.plan.targets.binary_search(&solved.gene).is_ok();
             report.knocked_out.extend((solved.knocked_out && is_asked_for).then(name));
             report.narrowed.extend(solved.narrowed.then(name));
@@ -43,7 +43,7 @@ impl<'a> Gathered<'a> {
         report.median_g = gs.get(gs.len() / 2).copied();
 
         // The frame numbers the genes that vary; the network has the constant ones too.
-        let frame = &plan.layout.frame;
+        let frame = &plan.layout().frame;
         let mut genes = frame.expression.genes().to_vec();
         genes.sort_unstable();
         let place = |gene| genes.partition_point(|name| name.as_str() < frame.name(gene)) as u32;

@@ -26,28 +26,35 @@ pub(crate) fn machine_budget() -> usize {
     known.min().map_or(usize::MAX, |bytes| usize::try_from(bytes / 4 * 3).unwrap_or(usize::MAX))
 }
 
-/// The bytes that are left for storing cross-products.
+/// The bytes that are left for storing each view's cross-products.
 pub(super) fn spare_bytes(
     settings: &Inference,
-    layout: &Layout<'_>,
+    layouts: &[Layout<'_>],
     size: JobSize,
-    demand: Demand,
+    demands: &[Demand],
 ) -> Result<usize, InferError> {
-    let (terms, threads) = (layout.terms.len(), rayon::current_num_threads());
+    let threads = rayon::current_num_threads();
     // Probabilities that sum to a few leave few above a cut.
-    let likely = if demand.few_edges { 0 } else { (0.3 / settings.min_probability) as usize };
-    let needed = layout.frame.expression.bytes()
-        + layout.least_bytes()
-        + size.targets * size.candidates.min(likely.max(16)) * size_of::<Link>()
-        + threads * (64 * GROUP + 256) * terms
-        + demand.bytes;
-    // A knocked-out target has cross-products of its own.
-    let copies = if layout.frame.expression.knockouts().is_empty() { 1 } else { 1 + threads };
-    let (budget, wanted) =
-        (settings.memory_budget, copies * terms * CrossProducts::row_bytes(terms));
+    let likely = if demands[0].few_edges { 0 } else { (0.3 / settings.min_probability) as usize };
+    let mut needed = size.targets * size.candidates.min(likely.max(16)) * size_of::<Link>();
+    let mut wanted = 0usize;
+    for (layout, demand) in layouts.iter().zip(demands) {
+        let (terms, frame) = (layout.terms.len(), &layout.frame);
+        // Views share the data, unless they have means of their own.
+        let has_data = frame.averaged > 0 || std::ptr::eq(layout, &layouts[0]);
+        needed += if has_data { frame.expression.bytes() } else { 0 }
+            + layout.least_bytes()
+            + threads * (96 * GROUP + 256) * terms
+            + demand.bytes;
+        // A knocked-out target has cross-products of its own.
+        let copies = if frame.expression.knockouts().is_empty() { 1 } else { 1 + threads };
+        wanted = wanted.saturating_add(copies * terms * CrossProducts::row_bytes(terms));
+    }
     let small = needed.saturating_add(wanted) <= SURELY_FREE;
-    let budget = budget.unwrap_or_else(|| if small { SURELY_FREE } else { machine_budget() });
+    let budget = settings
+        .memory_budget
+        .unwrap_or_else(|| if small { SURELY_FREE } else { machine_budget() });
     let spare = budget.checked_sub(needed).ok_or(InferError::Memory { needed, budget })?;
     // The allocator wastes some.
-    Ok(spare - spare / 16)
+    Ok((spare - spare / 16) / layouts.len())
 }

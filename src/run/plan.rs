@@ -22,8 +22,9 @@ use crate::priors::{MatchedPriors, Weighing};
 pub struct Plan<'a> {
     pub(super) profile: Profile,
     pub(super) solver: Box<dyn Solver>,
-    pub(super) layout: Layout<'a>,
-    pub(super) design: Design<'a>,
+    /// One of each per view. All have the same genes and regulators.
+    pub(super) layouts: Vec<Layout<'a>>,
+    pub(super) designs: Vec<Design<'a>>,
     pub(super) priors: MatchedPriors,
     /// The genes that vary, and those of them that were asked for as targets, ascending.
     pub(super) varying: Vec<usize>,
@@ -53,16 +54,34 @@ fn select(
     Ok((genes, found))
 }
 
-fn check_samples(frame: &Frame<'_>, profile: &Profile, usable: usize) -> Result<(), InferError> {
-    let (needed, rows) = match frame.series {
-        Some(_) => (profile.fewest_intervals, "pairs of successive time points within a series"),
-        None => (FEWEST_SAMPLES, "samples"),
+fn check_samples(frame: &Frame<'_>, usable: usize) -> Result<(), InferError> {
+    let rows = match frame.series {
+        Some(_) => "pairs of successive time points within a series",
+        None => "samples",
     };
-    if usable < needed {
-        Err(InferError::TooFewSamples { needed, rows, found: frame.rows() })
+    if usable < FEWEST_SAMPLES {
+        Err(InferError::TooFewSamples { needed: FEWEST_SAMPLES, rows, found: frame.rows() })
     } else {
         Ok(())
     }
+}
+
+/// The rows of each view.
+fn frames<'a>(
+    expression: &ExpressionView<'a>,
+    profile: &Profile,
+    settings: &Inference,
+    control: Control<'_>,
+) -> Result<Vec<Frame<'a>>, InferError> {
+    let Inference { transform, values, replicates, residuals, .. } = *settings;
+    let frame = Frame::new(expression.clone(), transform.or(profile.transform), values)?;
+    check_samples(&frame, frame.rows())?;
+    let frames = match profile.weighs_time && !residuals {
+        true => frame.by_time(replicates, control)?,
+        false => vec![frame.as_published(replicates, residuals)?],
+    };
+    frames.iter().try_for_each(|frame| check_samples(frame, frame.rows()))?;
+    Ok(frames)
 }
 
 impl<'a> Plan<'a> {
@@ -73,18 +92,13 @@ impl<'a> Plan<'a> {
         expression: &ExpressionView<'a>,
         control: Control<'_>,
     ) -> Result<Self, InferError> {
-        let (profile, residuals) = (S::profile(method), settings.residuals);
-        let frame = Frame::new(
-            expression.clone(),
-            settings.transform.or(profile.transform),
-            settings.values,
-            residuals,
-        )?;
-        check_samples(&frame, &profile, frame.rows())?;
-        let mut report = Report::new(profile.name, &frame.scaling);
-        let (regulators, found) = select("regulators", settings.regulators.as_ref(), &frame)?;
+        let profile = S::profile(method);
+        let frames = frames(expression, &profile, settings, control)?;
+        let frame = &frames[0];
+        let mut report = Report::new(profile.name, frame);
+        let (regulators, found) = select("regulators", settings.regulators.as_ref(), frame)?;
         report.unmatched_regulators = report.note_loose(found);
-        let (mut targets, found) = select("targets", settings.targets.as_ref(), &frame)?;
+        let (mut targets, found) = select("targets", settings.targets.as_ref(), frame)?;
         report.unmatched_targets = report.note_loose(found);
 
         let weighing = Weighing {
@@ -100,29 +114,36 @@ impl<'a> Plan<'a> {
             let found = priors.add(given, &expression.matcher(), |index| frame.number_of(index))?;
             report.unmatched_priors = report.note_loose(found);
         }
-        let terms = S::terms(method, &frame, &regulators);
-        let layout = Layout::new(frame, regulators, terms);
+        let layout = |frame: Frame<'a>| {
+            let terms = S::terms(method, &frame, &regulators);
+            Layout::new(frame, regulators.clone(), terms)
+        };
+        let layouts = Vec::from_iter(frames.into_iter().map(layout));
 
         let most = settings.top_candidates.map_or(usize::MAX, |top| top.saturating_add(1));
-        let size = JobSize { targets: targets.len(), candidates: layout.terms.len().min(most) };
-        let spare_bytes =
-            memory::spare_bytes(settings, &layout, size, S::demand(method, &layout, size)?)?;
-        let variables = Variables::new(&layout, control)?;
-        check_samples(&layout.frame, &profile, variables.samples)?;
+        let candidates = layouts.iter().map(|it| it.terms.len().min(most)).max().unwrap_or(0);
+        let size = JobSize { targets: targets.len(), candidates };
+        let demands = layouts.iter().map(|layout| S::demand(method, layout, size));
+        let demands = demands.collect::<Result<Vec<_>, _>>()?;
+        let spare_bytes = memory::spare_bytes(settings, &layouts, size, &demands)?;
+        let variables = layouts.iter().map(|layout| {
+            let variables = Variables::new(layout, control)?;
+            check_samples(&layout.frame, variables.samples).map(|()| variables)
+        });
         let job = Job {
-            layout: &layout,
-            variables,
+            layouts: &layouts,
+            variables: variables.collect::<Result<_, _>>()?,
             priors: &priors,
             seed: settings.seed,
             spare_bytes,
             control,
         };
-        let (solver, design) = S::prepare(method, job)?;
+        let (solver, designs) = S::prepare(method, job)?;
         if settings.top_candidates.is_none() {
-            design.fill(control)?;
+            designs.iter().try_for_each(|design| design.fill(control))?;
         }
 
-        let frame = &layout.frame;
+        let (frame, design) = (&layouts[0].frame, &designs[0]);
         let (varying, flat): (Vec<_>, Vec<_>) =
             (0..frame.genes.len()).partition(|&gene| design.varies(gene));
         report.constant_genes =
@@ -137,7 +158,7 @@ impl<'a> Plan<'a> {
         report.constant_genes.sort_unstable();
         targets.retain(|&gene| design.varies(gene));
         (report.observations, report.regulators, report.targets) =
-            (design.samples, layout.regulators.len(), targets.len());
+            (design.samples, regulators.len(), targets.len());
         Ok(Self {
             settings_hash: settings_hash(method, settings, &priors),
             data_hash: OnceLock::new(),
@@ -147,13 +168,18 @@ impl<'a> Plan<'a> {
             checkpoint: settings.checkpoint.clone(),
             solver: Box::new(solver),
             profile,
-            layout,
-            design,
+            layouts,
+            designs,
             priors,
             varying,
             targets,
             report,
         })
+    }
+
+    /// The first view's, for what all have in common.
+    pub(super) fn layout(&self) -> &Layout<'a> {
+        &self.layouts[0]
     }
 
     /// The targets of the last round. One that learns has all genes, whichever were asked for.

@@ -102,7 +102,7 @@ impl Plan<'_> {
         run.round(&round, |outcome| gathered.add(outcome))?;
         let (network, mut report) = gathered.finish();
         report.resumed_targets = run.resumed_targets;
-        report.choices = self.solver.choices(&self.layout, &round);
+        report.choices = self.solver.choices(self.layout(), &round);
         report.old_logs = run.checkpoint.map(|checkpoint| checkpoint.old_logs).unwrap_or_default();
         Ok((network, report))
     }
@@ -115,7 +115,7 @@ impl Plan<'_> {
         control: Control<'_>,
     ) -> Result<Learned, InferError> {
         let choices =
-            self.solver.choices(&self.layout, &self.start(executor, control, false)?.learn()?);
+            self.solver.choices(self.layout(), &self.start(executor, control, false)?.learn()?);
         Ok(choices.ok_or(InferError::Conflict("this method learns no settings"))?.learned)
     }
 
@@ -148,8 +148,8 @@ impl Plan<'_> {
             index: 0,
             last: self.solver.learning_rounds() == 0,
             priors: self.priors.per_regulator(),
-            effective_samples: self.design.samples as f64,
+            effective_samples: self.designs[0].samples as f64,
         };
-        self.solver.first_round(&self.layout, plain)
+        self.solver.first_round(self.layout(), plain)
     }
 }

@@ -6,7 +6,7 @@ use bma_core::internal::{deserialize_checked, require_within};
 use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::design::{InferError, Transform};
-use crate::expression::Values;
+use crate::expression::{Replicates, Values};
 use crate::method::Method;
 use crate::priors::Priors;
 
@@ -22,7 +22,8 @@ use crate::priors::Priors;
 /// ```
 ///
 /// In a time series each value is regressed on the time point before it in its own series, the
-/// gene's own past among the candidates. Covariates are regressed out of every gene first. A sample
+/// gene's own past among the candidates; the default method weighs that against the regression on
+/// the same time point. Covariates are regressed out of every gene first. A sample
 /// in which a gene was knocked out is left out of that gene's regression. The result does not depend
 /// on the order of the genes or on the number of threads.
 ///
@@ -57,6 +58,7 @@ pub struct Inference {
     pub(super) rank_only: bool,
     pub(super) transform: Option<Transform>,
     pub(super) values: Option<Values>,
+    pub(super) replicates: Option<Replicates>,
     pub(super) residuals: bool,
     pub(super) self_edges: bool,
     pub(super) min_probability: f64,
@@ -78,6 +80,7 @@ deserialize_checked!(
         rank_only: bool,
         transform: Option<Transform>,
         values: Option<Values>,
+        replicates: Option<Replicates>,
         residuals: bool,
         self_edges: bool,
         min_probability: f64,
@@ -104,6 +107,7 @@ impl Default for Inference {
             rank_only: false,
             transform: None,
             values: None,
+            replicates: None,
             residuals: false,
             self_edges: false,
             min_probability: 0.01,
@@ -184,8 +188,16 @@ impl Inference {
         Self { values: Some(values), ..self }
     }
 
+    /// Says what the series of a time course are. By default the default method tests whether they are
+    /// individuals, and the others take them to be.
+    #[must_use]
+    pub fn replicates(self, replicates: Replicates) -> Self {
+        Self { replicates: Some(replicates), ..self }
+    }
+
     /// Applies ScanBMA's transform to time series: subtracts each time's mean over the series, and
-    /// explains only what a gene's own previous value leaves. It needs more than one series.
+    /// explains only what a gene's own previous value leaves. It needs more than one series, and leaves
+    /// the default method with the lagged regression alone.
     #[must_use]
     pub fn residuals(self, residuals: bool) -> Self {
         Self { residuals, ..self }

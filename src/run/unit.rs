@@ -19,17 +19,22 @@ impl Plan<'_> {
         control: Control<'_>,
     ) -> Result<Outcome, InferError> {
         check_cancelled(control)?;
-        if round.priors.len() != self.layout.regulators.len() {
+        if round.priors.len() != self.layout().regulators.len() {
             return Err(InferError::Executor("the round belongs to another plan".into()));
         }
         let mut outcome =
             Outcome { round: round.index, unit, targets: Vec::new(), sums: Vec::new() };
         if round.last {
-            outcome.targets = self.solve(round, unit, control, Self::edges)?;
-            outcome.targets.sort_unstable_by_key(|solved| solved.gene);
+            let mut all = Vec::new();
+            for view in 0..self.layouts.len() {
+                all.extend(self.solve(round, (unit, view), control, Self::edges)?);
+            }
+            all.sort_by_key(|solved| solved.gene);
+            let targets = all.par_chunk_by_mut(|a, b| a.gene == b.gene);
+            outcome.targets = targets.map(|views| self.combine(views)).collect();
         } else {
-            let mut sums = vec![0.0; round.priors.len()];
-            for chosen in self.solve(round, unit, control, Self::regulator_probabilities)? {
+            let (view, mut sums) = (self.solver.main_view(), vec![0.0; round.priors.len()]);
+            for chosen in self.solve(round, (unit, view), control, Self::regulator_probabilities)? {
                 sums.iter_mut().zip(chosen).for_each(|(sum, probability)| *sum += probability);
             }
             outcome.sums = sums.into_iter().map(|sum| sum as f32).collect();
@@ -37,21 +42,33 @@ impl Plan<'_> {
         Ok(outcome)
     }
 
-    /// What `summarize` makes of each target's estimates, in an order that the plan fixes.
+    /// One target's edges that are worth keeping, from those of each view.
+    fn combine(&self, views: &mut [Solved]) -> Solved {
+        let edges = views.iter_mut().map(|view| std::mem::take(&mut view.edges)).collect();
+        let mut edges = self.solver.combine(self.layout(), edges);
+        edges.retain(|edge| edge.probability > 0.0 && edge.probability >= self.min_probability);
+        edges.shrink_to_fit();
+        Solved { edges, ..views[0].clone() }
+    }
+
+    /// What `summarize` makes of each target's estimates in one view, in an order that the plan fixes.
     fn solve<T: Send>(
         &self,
         round: &Round,
-        unit: usize,
+        (unit, view): (usize, usize),
         control: Control<'_>,
         summarize: impl Fn(&Self, &Target<'_>, Estimates) -> T + Sync,
     ) -> Result<Vec<T>, InferError> {
         let (control, baseline) = (control.silent(), self.solver.baseline(round));
-        let is_shared =
-            |it: &Regression| self.top_candidates.is_none() && self.design.is_shared_by(it.target);
-        let regressions = self.design.regressions(self.targets_in(unit, round.last));
+        let design = &self.designs[view];
+        let is_shared = |it: &Regression| {
+            self.top_candidates.is_none() && it.varies() && design.is_shared_by(it.target)
+        };
+        let regressions = design.regressions(self.targets_in(unit, round.last));
         let (shared, apart): (Vec<_>, Vec<_>) = regressions.into_iter().partition(is_shared);
 
-        let shared: Vec<_> = shared.into_par_iter().map(|it| self.target(it, &baseline)).collect();
+        let shared: Vec<_> =
+            shared.into_par_iter().map(|it| self.target(view, it, &baseline)).collect();
         let estimates = self.solver.solve_together(&shared, round, control)?;
         let shared = shared
             .par_iter()
@@ -59,7 +76,7 @@ impl Plan<'_> {
             .map(|(target, found)| Ok(summarize(self, target, found)));
         // These have cross-products of their own, so each is made only when its turn comes.
         let apart = apart.into_par_iter().with_max_len(1).map(|regression| {
-            let target = [self.target(regression, &baseline)];
+            let target = [self.target(view, regression, &baseline)];
             let found = match target[0].regression.varies() {
                 true => solve_each(&*self.solver, &target, round, control)?.swap_remove(0),
                 false => Estimates::default(),
@@ -69,22 +86,23 @@ impl Plan<'_> {
         shared.chain(apart).collect::<Vec<_>>().into_iter().collect()
     }
 
-    fn target(&self, mut regression: Regression, baseline: &Baseline) -> Target<'_> {
-        self.design.leave_rows_out(&mut regression);
+    fn target(&self, view: usize, mut regression: Regression, baseline: &Baseline) -> Target<'_> {
+        let layout = &self.layouts[view];
+        self.designs[view].leave_rows_out(&mut regression);
         let priors = self.priors.log_odds(regression.target, baseline);
-        let mut log_odds = self.layout.by_term(&regression, &priors);
+        let mut log_odds = layout.by_term(&regression, &priors);
         if let Some(count) = self.top_candidates {
             let ranking = self.priors.ranking(regression.target);
-            let kept = self.layout.top_terms(&regression, &log_odds, &ranking, count);
+            let kept = layout.top_terms(&regression, &log_odds, &ranking, count);
             log_odds = kept.iter().map(|&term| log_odds[term]).collect();
             regression.keep(kept);
         }
-        Target { layout: &self.layout, regression, log_odds }
+        Target { view, layout, regression, log_odds }
     }
 
     /// Each other regulator's probability, summed over its terms.
     fn regulator_probabilities(&self, target: &Target<'_>, found: Estimates) -> Vec<f64> {
-        let (layout, regression) = (&self.layout, &target.regression);
+        let (layout, regression) = (target.layout, &target.regression);
         let mut sums = vec![0.0; layout.regulators.len()];
         for (candidate, probability) in found.probabilities.into_iter().enumerate() {
             if let Some(owner) = layout.owners[regression.term(candidate)]
@@ -96,14 +114,14 @@ impl Plan<'_> {
         sums
     }
 
-    /// The edges worth keeping.
-    fn edges(&self, Target { regression, .. }: &Target<'_>, found: Estimates) -> Solved {
-        let (gene, own_past) = (regression.target, self.layout.own_past(regression.target));
+    /// The edges of one view.
+    fn edges(&self, Target { layout, regression, .. }: &Target<'_>, found: Estimates) -> Solved {
+        let (gene, own_past) = (regression.target, layout.own_past(regression.target));
         let link = |(candidate, &probability): (usize, &f64)| {
             let term = regression.term(candidate);
             let regulator = match Some(term) == own_past {
                 true => self.self_edges.then_some(gene)?,
-                false => self.layout.terms[term].regulator()?,
+                false => layout.terms[term].regulator()?,
             };
             (probability > 0.0).then_some(Link {
                 regulator: regulator as u32,
@@ -115,11 +133,11 @@ impl Plan<'_> {
         };
         let mut edges: Vec<Link> =
             found.probabilities.iter().enumerate().filter_map(link).collect();
+        // The own past may be a term apart, after all others.
+        edges.sort_by_key(|edge| edge.regulator);
         edges.dedup_by(|next, first| {
             (next.regulator == first.regulator).then(|| *first = either(*first, *next)).is_some()
         });
-        edges.retain(|edge| edge.probability >= self.min_probability);
-        edges.shrink_to_fit();
         Solved {
             gene,
             edges,

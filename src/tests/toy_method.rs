@@ -25,8 +25,8 @@ impl Solver for Marginal {
         regulators.iter().flat_map(|&gene| [Term::Now(gene), Term::Earlier(gene)]).collect()
     }
 
-    fn prepare<'a>(&weight: &f64, job: Job<'_, 'a>) -> Result<(Self, Design<'a>), InferError> {
-        Ok((Self { weight }, job.into_design()?))
+    fn prepare<'a>(&weight: &f64, job: Job<'_, 'a>) -> Result<(Self, Vec<Design<'a>>), InferError> {
+        Ok((Self { weight }, job.into_designs()?))
     }
 
     fn solve(

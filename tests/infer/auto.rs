@@ -61,7 +61,7 @@ fn hidden_factors_are_shrunk_only_where_there_are_some() {
 }
 
 /// A driver, and followers that are noisy copies of it, `lag` samples later.
-fn followers(count: usize, lag: usize) -> Expression {
+pub(crate) fn followers(count: usize, lag: usize) -> Expression {
     let mut random = Xoshiro256PlusPlus::seed_from_u64(3);
     let mut noise = || (0..300 + lag).map(|_| random.sample(StandardNormal)).collect::<Vec<f64>>();
     let driver = noise();
@@ -69,22 +69,6 @@ fn followers(count: usize, lag: usize) -> Expression {
         |_| noise().iter().zip(&driver).take(300).map(|(own, driver)| driver + 0.2 * own).collect();
     let values = [driver[lag..].to_vec()].into_iter().chain((0..count).map(follower));
     Expression::from_columns((0..=count).map(|gene| format!("g{gene}")), values.collect()).unwrap()
-}
-
-#[test]
-fn in_a_series_only_a_lag_makes_an_edge() {
-    let points =
-        || (0..300).map(|time| bma::TimePoint { series: 0, time: f64::from(time) }).collect();
-    let run = |lag| {
-        Inference::new()
-            .min_probability(0.5)
-            .run(&followers(2, lag).with_time_points(points()).unwrap())
-    };
-    assert_eq!(
-        run(1).unwrap().edges().map(|edge| edge.regulator).collect::<Vec<_>>(),
-        ["g0", "g0"]
-    );
-    assert_eq!(run(0).unwrap().edges().len(), 0);
 }
 
 #[test]

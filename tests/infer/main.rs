@@ -5,6 +5,7 @@ mod design;
 mod knockouts;
 mod scale;
 mod shared;
+mod time;
 mod traps;
 mod views;
 

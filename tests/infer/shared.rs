@@ -154,7 +154,7 @@ fn the_papers_accuracy_is_reproduced() {
 fn the_default_method_is_accurate_and_its_confident_edges_are_true() {
     // Average precision, AUROC, and the share of true edges among those of 0.9 or more.
     let floors = [
-        [0.435, 0.86, 0.9],
+        [0.45, 0.86, 0.9],
         [0.29, 0.82, 0.6],
         [0.155, 0.72, 0.5],
         [0.089, 0.63, 0.7],
@@ -214,4 +214,37 @@ fn the_best_edges_depend_little_on_the_seed_or_on_one_sample() {
         println!("{shared} of the best 2,000 edges are shared");
         assert!(shared >= 1800);
     }
+}
+
+#[test]
+#[ignore = "needs BMA_DATA"]
+fn time_helps_on_real_courses_snapshots_and_pseudotime() {
+    let scores = |folders: &[String]| {
+        let score = |folder: &String| {
+            let file = |name: &str| path(&format!("suite/{folder}/{name}"));
+            let timed = Expression::read(file("expression.tsv.gz")).unwrap();
+            let plain = Expression::from_columns(timed.genes(), columns(&timed)).unwrap();
+            let list = Some(file("regulators.txt")).filter(|list| list.exists());
+            [timed, plain].map(|expression| {
+                let regulators = list.as_ref().map(|list| GeneList::read(list).unwrap().names);
+                let gold = Reference::read(file("gold.tsv")).unwrap();
+                Benchmark { expression, regulators, gold }.assess(Auto::new())
+            })
+        };
+        let (with, without): (Vec<_>, Vec<_>) = folders.iter().map(score).map(<_>::into).unzip();
+        let [with, without] = [with, without].map(|all| mean(&all, |it| it.average_precision));
+        assert!(with > 0.95 * without, "{folders:?}: {with} against {without}");
+        with
+    };
+    assert!(scores(&["bsubtilis_timeseries".into()]) >= 0.13);
+    assert!(scores(&["dyngenie3_ecoli".into()]) >= 0.03);
+    assert!(scores(&[1, 2].map(|number| format!("harissa_tree50_{number}"))) >= 0.13);
+    let models = ["bf", "cy", "hsc", "li", "mcad", "tf"];
+    let of_model = |model| scores(&[0, 1, 2].map(|number| format!("boolode_{model}_{number}")));
+    assert!(models.map(of_model).iter().sum::<f64>() >= 0.75 * 6.0);
+
+    let timed = Expression::read(path("suite/scode_hesc/expression.tsv.gz")).unwrap();
+    let plain = Expression::from_columns(timed.genes(), columns(&timed)).unwrap();
+    let likely = |data| Inference::new().min_probability(0.5).run(data).unwrap().edges().len();
+    assert!(likely(&timed) <= likely(&plain));
 }

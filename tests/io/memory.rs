@@ -23,7 +23,10 @@ fn invalid_data_are_refused() {
     assert_fails(build(&[], &[]), &["no genes"]);
     assert_fails(Expression::from_column_major(GENES, &[1.0; 4]), &["found 4"]);
     let times = |times: [f64; 3]| times.map(|time| TimePoint { series: 7, time }).to_vec();
-    assert_fails(counts().with_time_points(times([0.0, 1.0, -0.0])), &["0 and 2"]);
+    assert_fails(counts().with_pseudotime(&[[0.0, f64::NAN, 1.0]]), &["index 1"]);
+    assert_fails(counts().with_predecessors(&[None, Some((2, 1.0)), Some((1, 1.0))]), &["index 1"]);
+    assert_fails(counts().with_predecessors(&[None, Some((3, 1.0)), None]), &["index 3"]);
+    assert_fails(counts().with_conditions(["a", "a", "b"]), &["no times"]);
     assert_fails(counts().with_time_points(times([0.0, 1.0, f64::NAN])), &["NaN"]);
     assert_fails(counts().with_covariate("dose", vec![1.0]), &["dose"]);
     assert_fails(counts().with_knockouts([("Z", 0)]), &["\"Z\""]);

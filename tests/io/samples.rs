@@ -43,10 +43,58 @@ fn series_follow_from_the_times_and_blank_lines() {
     assert_eq!(series("time,A\n3,1\n1,2\n4,3\n2,4\n").unwrap(), [0; 4]);
     assert_eq!(series("time,A\n0,1\n1,2\n\n5,3\n6,4\n").unwrap(), [0, 0, 1, 1]);
     assert_eq!(series("time,A\n0,1\n\n1,2\n2,3\n0,4\n1,5\n").unwrap(), [0, 0, 0, 1, 1]);
-    assert_fails(series("time,A\n0,1\n0,2\n1,3\n1,4\n"), &["line 3", "line 2", "`series`"]);
-    assert_fails(series("time,A\n1,1\n0,2\n1,3\n0,4\n"), &["which series"]);
-    assert_fails(series("series,time,A\n1,0,1\n1,1,2\n1,2,3\n1,1,4\n"), &["line 5", "line 3"]);
-    assert_fails(series("time,A\n0,1\n1h,2\n2,3\n3,4\n"), &["line 3", "\"1h\""]);
+    assert_eq!(series("time,A\n0,1\n1,2\n0,3\n0,4\n1,5\n").unwrap(), [0, 0, 1, 2, 2]);
+    // Replicates, in the order of their times or in none.
+    assert_eq!(series("time,A\n0,1\n0,2\n1,3\n1,4\n").unwrap(), [0; 4]);
+    assert_eq!(series("time,A\n1,1\n0,2\n1,3\n0,4\n").unwrap(), [0; 4]);
+    assert_eq!(series("series,time,A\n1,0,1\n1,1,2\n1,2,3\n1,1,4\n").unwrap(), [0; 4]);
+}
+
+#[test]
+fn times_may_have_units_and_prefixes() {
+    let times = |cells: [&str; 4]| {
+        let rows = cells.iter().zip(1..).map(|(cell, value)| format!("{cell};{value}\n"));
+        let text = format!("time;A\n{}", String::from_iter(rows));
+        Expression::from_reader(text.as_bytes())
+            .map(|it| Vec::from_iter(points(&it).into_iter().map(|point| point.1)))
+    };
+    for (cells, expected) in [
+        (["0h", "30 min", "1.5 H", "1d"], [0.0, 30.0, 90.0, 1440.0]),
+        (["0", "15m", "2 hrs", "T4h"], [0.0, 15.0, 120.0, 240.0]),
+        (["day 0", "Day2", "D10", "2 weeks"], [0.0, 2.0, 10.0, 14.0]),
+        (["T0", "t1", "T2", "T10"], [0.0, 1.0, 2.0, 10.0]),
+        (["-2h", "0", "24hpi", "48hpi"], [-2.0, 0.0, 24.0, 48.0]),
+    ] {
+        assert_eq!(times(cells).unwrap(), expected);
+    }
+    assert_fails(times(["0", "1h", "2", "3"]), &["line 4", "\"1h\"", "\"2\""]);
+    assert_fails(times(["E10.5", "E12", "P0", "P7"]), &["line 4", "\"P0\""]);
+    assert_fails(times(["early", "1", "2", "3"]), &["line 2", "\"early\""]);
+    assert_fails(times(["day-1", "day-2", "day-3", "day-4"]), &["\"day-1\""]);
+}
+
+#[test]
+fn a_sheet_may_name_each_predecessor() {
+    let sheet = "isTs,prevCol,del.t,condName\nTRUE,NA,NA,a\nTRUE,a,20,b\nTRUE,b,10,c\nTRUE,b,5,d\nFALSE,NA,NA,e\n";
+    let expression = with_sheet(sheet, Missing::Error).unwrap();
+    assert_eq!(points(&expression), [(0, 0.0), (0, 20.0), (0, 30.0), (2, 25.0), (1, 0.0)]);
+    let fails =
+        |from, to, parts| assert_fails(with_sheet(&sheet.replace(from, to), Missing::Error), parts);
+    fails("TRUE,a,", "TRUE,c,", &["line 3", "own predecessors"]);
+    fails("TRUE,a,", "TRUE,z,", &["line 3", "\"z\""]);
+    fails(",10,", ",0,", &["line 4", "not positive"]);
+}
+
+#[test]
+fn conditions_and_lineages_are_written_and_read_back() {
+    for sheet in [
+        "id,condition,replicate,time\na,x,1,0\nb,x,1,1\nc,x,2,0\nd,y,1,0\ne,y,1,0\n",
+        "id,pseudotime1,pseudotime2\na,0,0\nb,1,\nc,,1\nd,2,\ne,,3\n",
+    ] {
+        let (expression, mut text) = (with_sheet(sheet, Missing::Error).unwrap(), Vec::new());
+        expression.write(&mut text).unwrap();
+        assert_eq!(Expression::from_reader(&text[..]).unwrap(), expression);
+    }
 }
 
 #[test]
@@ -85,9 +133,9 @@ fn a_sheet_is_matched_by_name() {
 }
 
 #[test]
-fn pseudotime_ranks_cells_within_their_lineage() {
+fn each_pseudotime_is_a_lineage() {
     let sheet = ",PseudoTime1,PseudoTime2\na,0.9,NA\nb,NA,0.5\nc,0.1,NA\nd,NA,0.5\ne,NA,NA\n";
     assert_fails(with_sheet(sheet, Missing::Error), &["line 6", "drop such"]);
     let expression = with_sheet(sheet, Missing::DropSamples).unwrap();
-    assert_eq!(points(&expression), [(0, 1.0), (1, 0.0), (0, 0.0), (1, 1.0)]);
+    assert_eq!(points(&expression), [(0, 0.9), (1, 0.5), (0, 0.1), (1, 0.5)]);
 }

@@ -57,11 +57,13 @@ impl Raw {
     }
 
     /// Takes their roles from the fields that others make needless. What the user says outranks a
-    /// heading, a sheet outranks the table, and pseudotime, being finer, outranks time.
+    /// heading, a sheet outranks the table, and pseudotime, being finer, outranks time. Predecessors
+    /// outrank a time that has no series.
     pub(super) fn settle_roles(&mut self) -> Result<()> {
-        let is_clock = |field: &Field| matches!(field.role, Role::Time | Role::Pseudotime);
+        let is_clock = |field: &Field| field.role.is_clock();
         let is_series = |field: &Field| field.role == Role::Series;
         let is_condition = |field: &Field| !field.is_stated && Words("condition").has(&field.name);
+        let has_series = self.samples.iter().any(|field| is_series(field) && !is_condition(field));
         let mut keep_best = |among: &dyn Fn(&Field) -> bool, rank: &dyn Fn(&Field) -> bool| {
             if self.samples.iter().any(|field| among(field) && rank(field)) {
                 self.samples
@@ -73,48 +75,47 @@ impl Raw {
         keep_best(&|field| field.role == Role::SampleNames, &|field| field.is_stated);
         keep_best(&is_clock, &|field| field.is_stated);
         keep_best(&is_clock, &|field| field.role == Role::Pseudotime);
+        keep_best(&is_clock, &|field| {
+            field.role == if has_series { Role::Time } else { Role::Predecessor }
+        });
         keep_best(&is_clock, &|field| field.file.is_some());
         keep_best(&is_series, &|field| field.is_stated);
         keep_best(&|field| is_series(field) && !is_condition(field), &|field| field.file.is_some());
         let (clock, mut times) =
             (self.samples.iter().find(|field| is_clock(field)).map(|field| field.role), 0);
         for field in &mut self.samples {
-            times += usize::from(field.role == Role::Time);
+            times += usize::from(matches!(field.role, Role::Time | Role::Predecessor));
             let is_needless = match field.role {
-                Role::Time => times > 1,
-                Role::Series => clock.is_none() || clock != Some(Role::Time) && is_condition(field),
+                Role::Time | Role::Predecessor => times > 1,
+                Role::Interval => clock != Some(Role::Predecessor),
+                Role::Series => match clock {
+                    Some(Role::Pseudotime) => is_condition(field),
+                    other => other != Some(Role::Time),
+                },
                 Role::Covariate | Role::Category => field.is_uninformative(),
                 _ => false,
             };
             field.role = if is_needless { Role::Unused } else { field.role };
         }
         // To pass over these would be to take a time course for steady states.
-        let orders = |field: &&Field| {
-            let is_lineage = field.name.ends_with(char::is_numeric)
-                && Words("lineage curve").has(field.name.trim_end_matches(char::is_numeric));
-            !field.is_stated && (is_lineage || Words("prevcol").has(&field.name))
+        let is_lineage = |field: &&Field| {
+            let stem = field.name.trim_end_matches(char::is_numeric);
+            !field.is_stated && stem != field.name && Words("lineage curve").has(stem)
         };
-        let Some(field) = self.samples.iter().find(orders).filter(|_| {
-            clock.is_none()
-                && self.samples.iter().all(|it| !it.is_stated || it.role != Role::Unused)
-        }) else {
-            return Ok(());
-        };
-        let (question, name) = (
-            format!("{} may order the samples, but has no time that is certain", field.described()),
-            &field.name,
-        );
-        let answer = if Words("prevcol").has(name) {
-            "time=COLUMN".into()
-        } else {
-            format!("pseudotime={name}")
-        };
-        Err(field.fault(usize::MAX, Fault::unclear(question, [answer, format!("unused={name}")])))
+        let lineages = Vec::from_iter(self.samples.iter().filter(is_lineage));
+        let is_answered = clock.is_some()
+            || self.samples.iter().any(|it| it.is_stated && it.role == Role::Unused);
+        let Some(field) = lineages.first().filter(|_| !is_answered) else { return Ok(()) };
+        let question = format!("{} may be a lineage's pseudotime", field.described());
+        let answers = ["pseudotime", "unused"].map(|role| {
+            Vec::from_iter(lineages.iter().map(|it| format!("{role}={}", it.name))).join(" and ")
+        });
+        Err(field.fault(usize::MAX, Fault::unclear(question, answers)))
     }
 
     pub(super) fn is_complete(&self, sample: usize) -> bool {
         self.samples.iter().all(|field| match field.role {
-            Role::Pseudotime => self.lineage(sample).is_some(),
+            Role::Pseudotime => self.lineages(sample).next().is_some(),
             Role::Time | Role::Series | Role::Covariate | Role::Category => {
                 !is_missing(&field.cells[sample])
             }
@@ -128,9 +129,7 @@ impl Raw {
         found: &mut Vec<Found>,
     ) -> Result<Expression> {
         let (samples, mut covariates) = (0..expression.sample_count(), Vec::new());
-        if let Some(points) = self.time_points(samples.len())? {
-            expression = expression.with_time_points(points)?;
-        }
+        expression = self.add_times(expression)?;
         for field in self
             .samples
             .iter()

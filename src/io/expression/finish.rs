@@ -103,12 +103,7 @@ impl ExpressionFile<'_> {
         let report = ReadReport {
             samples: expression.sample_count(),
             genes: expression.genes().len(),
-            series: expression
-                .time_points()
-                .into_iter()
-                .flatten()
-                .map(|point| point.series + 1)
-                .max(),
+            series: expression.timing().map(|timing| timing.conditions.len()),
             orientation: raw.schema.settings.orientation,
             found,
             notes: raw.notes,
@@ -120,6 +115,9 @@ impl ExpressionFile<'_> {
 impl Raw {
     fn keep_samples(&mut self, expression: Expression, kept: &[usize]) -> Result<Expression> {
         if kept.len() < expression.sample_count() {
+            let names = expression.sample_labels().into_iter().enumerate();
+            self.dropped
+                .extend(names.filter(|it| kept.binary_search(&it.0).is_err()).map(|it| it.1));
             self.samples.iter_mut().for_each(|field| field.pick(kept));
             keep_at(&mut self.after_blank, kept);
             self.first_gap = None;

@@ -12,6 +12,7 @@ mod reader;
 mod report;
 mod sample_sheet;
 mod series;
+mod times;
 mod wide;
 
 pub use reader::{ExpressionFile, ExpressionReader, Missing};

@@ -113,8 +113,7 @@ pub(super) fn find(
             role => matches!(role, Role::Sample | Role::GeneIds) != of_samples,
         })
     };
-    let is_clock =
-        |name: &String| matches!(certain_role(name, false), Some(Role::Time | Role::Pseudotime));
+    let is_clock = |name: &String| certain_role(name, false).is_some_and(Role::is_clock);
     let is_listed = |names: &[String]| 2 * evidence.samples_among(names) > names.len();
     let is_ensembl = |names| Identifier::of_most(names) == Identifier::Ensembl;
     // Each gives evidence for rows and evidence for columns, the strongest first.

@@ -77,6 +77,8 @@ pub(in crate::io) struct Raw {
     pub(in crate::io) samples: Vec<Field>,
     /// The samples that follow a blank line. It may be empty.
     pub(super) after_blank: Vec<bool>,
+    /// The names of the samples that were left out.
+    pub(super) dropped: Vec<String>,
     /// The place and text of the first missing value, if a table has one.
     pub(super) first_gap: Option<(Place, String)>,
     /// With the parts that are not fields.

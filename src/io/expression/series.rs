@@ -1,56 +1,95 @@
-//! From times, series and pseudotime to each sample's time point.
+//! From times, series, pseudotime and predecessors to each sample's place in time.
+
+use rustc_hash::FxHashMap;
 
 use super::raw::{Field, Raw};
-use crate::expression::TimePoint;
+use crate::expression::{DataError, Expression, TimePoint};
 use crate::io::Role;
 use crate::io::error::{Fault, Result};
-use crate::io::table::words::Words;
-use crate::names::{Numbering, first_repeat};
+use crate::io::table::words::{self, is_missing};
+use crate::names::{Matcher, Numbering, examples, first_repeat};
+
+/// Each sample's labels in these fields, as one text.
+fn labels(fields: &[&Field], count: usize) -> Result<Vec<String>> {
+    let of_sample = |sample| fields.iter().map(|it| it.label(sample)).collect::<Result<Vec<_>>>();
+    (0..count).map(|sample| Ok(of_sample(sample)?.join("\0"))).collect()
+}
 
 impl Raw {
-    /// The first pseudotime column in which a cell has a value, and that value.
-    pub(super) fn lineage(&self, sample: usize) -> Option<(usize, f64)> {
-        let mut lineages = self.with_role(Role::Pseudotime).enumerate();
-        lineages.find_map(|(lineage, field)| {
-            Some((lineage, field.numbers.parse(&field.cells[sample])?))
+    /// Each pseudotime column in which a cell has a value, with that value.
+    pub(super) fn lineages(&self, sample: usize) -> impl Iterator<Item = (usize, f64)> {
+        let lineages = self.with_role(Role::Pseudotime).enumerate();
+        lineages.filter_map(move |(at, it)| Some((at, it.numbers.parse(&it.cells[sample])?)))
+    }
+
+    pub(super) fn add_times(&self, expression: Expression) -> Result<Expression> {
+        let Some(clock) = self.samples.iter().find(|field| field.role.is_clock()) else {
+            return Ok(expression);
+        };
+        if clock.role == Role::Predecessor {
+            return self.add_predecessors(expression, clock);
+        }
+        let count = expression.sample_count();
+        let fields = Vec::from_iter(self.with_role(Role::Series));
+        // Beside a column that names replicates, all others tell conditions apart.
+        let has_replicates = fields.iter().any(|it| words::REPLICATE.has_part_of(&it.name));
+        let (replicates, conditions): (Vec<_>, Vec<_>) = fields.iter().partition(|it| {
+            words::REPLICATE.has_part_of(&it.name)
+                || !has_replicates && !words::CONDITION.has(&it.name)
+        });
+        let (names, of_conditions) = (labels(&replicates, count)?, labels(&conditions, count)?);
+        let (mut numbering, mut places) = (Numbering::default(), Vec::with_capacity(count));
+        let mut place = |sample: usize, lineage: usize, time: f64| {
+            let name = format!("{lineage}\0{}\0{}", names[sample], of_conditions[sample]);
+            places.push((sample, TimePoint { series: numbering.get_or_add(&name) as usize, time }));
+        };
+        if clock.role == Role::Time {
+            clock.times()?.into_iter().enumerate().for_each(|(at, time)| place(at, 0, time));
+            if replicates.is_empty() {
+                self.split_by_order(clock, &mut places);
+            }
+        } else {
+            for sample in 0..count {
+                if self.lineages(sample).next().is_none() {
+                    clock.number(sample)?;
+                }
+                self.lineages(sample).for_each(|(lineage, time)| place(sample, lineage, time));
+            }
+        }
+        let expression = expression.with_places(places, clock.role == Role::Pseudotime)?;
+        Ok(expression.with_conditions(of_conditions)?)
+    }
+
+    fn add_predecessors(&self, expression: Expression, field: &Field) -> Result<Expression> {
+        let names = expression.sample_labels();
+        let (matcher, intervals) =
+            (Matcher::new(&names, &[]), self.with_role(Role::Interval).next());
+        let predecessor = |(sample, name): (usize, &String)| {
+            let before = match matcher.find(name) {
+                Some(before) => before,
+                None if is_missing(name) || self.dropped.contains(name) => return Ok(None),
+                None => {
+                    let (name, available) = (name.clone(), examples(&names));
+                    return Err(
+                        field.fault(sample, Fault::NotFound { what: "sample", name, available })
+                    );
+                }
+            };
+            Ok(Some((before, intervals.map_or(Ok(1.0), |it| it.number(sample))?)))
+        };
+        let earlier =
+            field.cells.iter().enumerate().map(predecessor).collect::<Result<Vec<_>>>()?;
+        expression.with_predecessors(&earlier).map_err(|error| match error {
+            DataError::NotLater { sample } => field.fault(sample, Fault::NotLater),
+            other => other.into(),
         })
     }
 
-    pub(super) fn time_points(&self, count: usize) -> Result<Option<Vec<TimePoint>>> {
-        let Some(clock) = self.with_role(Role::Pseudotime).chain(self.with_role(Role::Time)).next()
-        else {
-            return Ok(None);
-        };
-        let (mut numbering, mut points) = (Numbering::default(), Vec::with_capacity(count));
-        for sample in 0..count {
-            let (lineage, time) = self
-                .lineage(sample)
-                .map_or_else(|| clock.number(sample).map(|time| (0, time)), Ok)?;
-            let labels: Vec<_> = self
-                .with_role(Role::Series)
-                .map(|field| field.label(sample))
-                .collect::<Result<_>>()?;
-            let series =
-                numbering.get_or_add(&format!("{lineage}\0{}", labels.join("\0"))) as usize;
-            points.push(TimePoint { series, time });
-        }
-        if clock.role == Role::Pseudotime {
-            rank(&mut points);
-        } else if self.with_role(Role::Series).all(|field| Words("condition").has(&field.name)) {
-            self.split_by_order(clock, &mut points)?;
-        }
-        let Some((first, second)) = TimePoint::first_repeat(&points) else {
-            return Ok(Some(points));
-        };
-        let other =
-            clock.places.get(first).map_or(format!("sample {}", first + 1), ToString::to_string);
-        Err(clock.fault(second, Fault::RepeatedTime { time: points[first].time, other }))
-    }
-
     /// Divides each condition into series, where no column does. One ends where time starts again in
-    /// the clock's file, and at blank lines if they cut the samples into equal blocks.
-    fn split_by_order(&self, clock: &Field, points: &mut [TimePoint]) -> Result<()> {
-        let mut order: Vec<_> = points.iter().copied().enumerate().collect();
+    /// the clock's file, and at blank lines if they cut the samples into equal blocks. Where that
+    /// would leave scraps, the rows are replicates or cells in no such order, and stay together.
+    fn split_by_order(&self, clock: &Field, places: &mut [(usize, TimePoint)]) {
+        let mut order = places.to_vec();
         order.sort_by_key(|&(sample, point)| {
             (point.series, clock.places.get(sample).map(|place| place.line))
         });
@@ -65,32 +104,20 @@ impl Raw {
                 && blocks
                     .iter()
                     .all(|it| it.len() > 1 && it.len() == blocks[0].len() && !repeats(it));
-            match is_regular {
+            let runs: Vec<_> = match is_regular {
                 true => blocks,
-                _ if repeats(condition) => {
-                    condition.chunk_by(|a, b| a.1.time <= b.1.time).collect()
-                }
+                _ if repeats(condition) => condition.chunk_by(|a, b| a.1.time < b.1.time).collect(),
                 _ => condition.chunk_by(|a, b| a.1.time < b.1.time || !is_cut(b.0)).collect(),
-            }
+            };
+            let mut counts = FxHashMap::<u64, usize>::default();
+            condition.iter().for_each(|it| *counts.entry(it.1.time.to_bits()).or_default() += 1);
+            let are_series = runs.iter().all(|run| run.len() > 1)
+                || counts.into_values().any(|count| count == runs.len())
+                    && runs.iter().filter(|run| run.len() > 1).count() > 1;
+            if are_series { runs } else { vec![condition] }
         });
         for (number, run) in runs.enumerate() {
-            if let [(sample, _)] = *run {
-                return Err(clock.fault(sample, Fault::UnclearSeries));
-            }
-            run.iter().for_each(|&(sample, _)| points[sample].series = number);
-        }
-        Ok(())
-    }
-}
-
-/// Replaces each time by its rank within its series: pseudotime has an order but no unit. Ties
-/// keep the order of the samples.
-fn rank(points: &mut [TimePoint]) {
-    let mut order: Vec<_> = points.iter().copied().enumerate().collect();
-    order.sort_by(|(_, a), (_, b)| a.series.cmp(&b.series).then(a.time.total_cmp(&b.time)));
-    for series in order.chunk_by(|(_, a), (_, b)| a.series == b.series) {
-        for (rank, &(sample, _)) in series.iter().enumerate() {
-            points[sample].time = rank as f64;
+            run.iter().for_each(|&(sample, _)| places[sample].1.series = number);
         }
     }
 }

@@ -46,6 +46,10 @@ const COUNTER: Words = Words(
 pub(in crate::io) const LABELS: Words = Words(
     "batch plate lane condition group donor patient subject cluster clusters leiden louvain celltype sex replicate",
 );
+/// Any part of the heading of a column that tells replicates apart; and one that certainly does not.
+pub(in crate::io) const REPLICATE: Words =
+    Words("replicate rep subject individual trajectory donor patient animal mouse");
+pub(in crate::io) const CONDITION: Words = Words("condition lineage");
 /// Any part of a heading that shows it to be about the samples.
 const ANNOTATION: Words = Words(
     "time timepoint pseudotime day days hour hours minutes week weeks dose concentration temperature \
@@ -118,6 +122,8 @@ pub(in crate::io) fn certain_role(name: &str, is_sheet: bool) -> Option<Role> {
         {
             Role::Series
         }
+        _ if Words("prevcol predecessor").has(name) => Role::Predecessor,
+        _ if is_sheet && Words("delt").has(name) => Role::Interval,
         _ if is_sheet && Words("rep").has(name) => Role::Series,
         _ if Words("knockout knockouts knockdown knockdowns").has(name)
             || is_sheet && Words("ko").has(name) =>

@@ -8,6 +8,7 @@ use bma_core::OutOfRange;
 use bma_core::internal::require_within;
 use serde::{Deserialize, Serialize};
 
+use super::TimeUse;
 use crate::expression::DataError;
 use crate::priors::Priors;
 
@@ -90,6 +91,8 @@ pub struct Choices {
     pub ridge: f64,
     /// The number of steps offered as hidden inputs.
     pub hidden_inputs: usize,
+    /// How the times were used, if there are any.
+    pub time: Option<TimeUse>,
     /// What would most improve the network.
     pub advice: Vec<&'static str>,
     /// The rounds spent on learning.
@@ -107,6 +110,7 @@ impl fmt::Display for Choices {
         if self.hidden_factors > 0.5 {
             write!(f, "; unmeasured causes move many genes together, and were discounted")?;
         }
+        self.time.iter().try_for_each(|time| write!(f, "\n{time}"))?;
         if !self.advice.is_empty() {
             write!(f, "\nwhat would help: {}", self.advice.join("; "))?;
         }

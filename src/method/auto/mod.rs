@@ -1,9 +1,12 @@
 //! The default method: the sampler, on a regression shaped to the data.
 
+mod blend;
+mod direction;
 mod factors;
 mod learned;
 mod shape;
 mod survey;
+mod time_use;
 mod tuned;
 
 use bma_core::internal::{deserialize_checked, require_within};
@@ -12,6 +15,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::design::{Frame, InferError, Term};
 pub use learned::{Choices, Learned};
+pub use time_use::TimeUse;
 pub(crate) use tuned::Tuned;
 
 /// A part of [`Auto`] that can be switched off.
@@ -161,7 +165,8 @@ impl Auto {
         let spans = frame.series.iter().flat_map(|series| &series.spans);
         let long: Vec<_> = spans.filter(|span| span.len() >= 8).collect();
         let each = (1000 / long.len().max(1)).min(10);
-        if each == 0 || !self.has(Part::HiddenInputs) {
+        let is_pooled = frame.course.is_some_and(|course| course.is_pooled());
+        if each == 0 || is_pooled || !self.has(Part::HiddenInputs) {
             return Vec::new();
         }
         let steps = long.into_iter().flat_map(|span| {

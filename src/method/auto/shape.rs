@@ -2,7 +2,7 @@
 
 use bma_core::Control;
 
-use super::survey::Survey;
+use super::survey::{Misfit, Survey};
 use super::{Auto, Part, factors};
 use crate::design::{InferError, Layout, Variables};
 
@@ -17,7 +17,7 @@ const MODEL_ERROR: f64 = 0.001;
 const WORST_EXCESS: f64 = 0.025;
 
 /// Goes smoothly from 0 to 1, and is a half at `half`.
-fn rise(x: f64, half: f64) -> f64 {
+pub(super) fn rise(x: f64, half: f64) -> f64 {
     x * x / (x * x + half * half)
 }
 
@@ -25,6 +25,8 @@ fn rise(x: f64, half: f64) -> f64 {
 #[derive(Debug)]
 pub(super) struct Shaped {
     pub(super) misfit: f64,
+    /// The share of what the fits leave of a gene that one other gene's remainder explains.
+    pub(super) coupling: f64,
     /// From 0 if genes say nothing about each other, to 1 if they explain 40% of the variance.
     pub(super) signal: f64,
     /// How far what genes share is taken to be hidden causes, from 0 to 1.
@@ -51,7 +53,8 @@ impl Auto {
         control: Control<'_>,
     ) -> Result<Shaped, InferError> {
         let (genes, terms) = (layout.frame.genes.len(), layout.terms.len());
-        let (misfit, explained) = Survey::new(layout, variables).misfit(control)?;
+        let Misfit { misfit, coupling, explained } =
+            Survey::new(layout, variables).misfit(control)?;
         let signal = (2.5 * explained).clamp(0.0, 1.0).sqrt();
         // Twice the samples for a normal gene, and six per non-zero sample for a sparse one.
         let most = if self.has(Part::HeavyTails) { 6.0 } else { f64::INFINITY };
@@ -63,8 +66,17 @@ impl Auto {
         if layout.frame.series.is_some() {
             // The hidden inputs and each gene's own past take up what is shared.
             let (left, relative) = (vec![1.0; terms], vec![1.0; genes]);
-            let samples = 0.75 * worth(misfit * rise(misfit, MODEL_ERROR));
-            return Ok(Shaped { misfit, signal, hidden: 0.0, left, samples, relative, ceilings });
+            let samples = 0.8 * worth(misfit * rise(misfit, MODEL_ERROR));
+            return Ok(Shaped {
+                misfit,
+                coupling,
+                signal,
+                hidden: 0.0,
+                left,
+                samples,
+                relative,
+                ceilings,
+            });
         }
         // Among few genes the leading factors are the network itself, and most pairs are related.
         let many = rise(genes as f64, HALF_GENES);
@@ -77,6 +89,6 @@ impl Auto {
         let excess = null.excess * many * (0.1 + 0.9 * hidden);
         let samples = (0.55 + 0.2 * hidden) * worth(excess);
         let relative = null.crowding.iter().map(|crowding| crowding.powf(-many)).collect();
-        Ok(Shaped { misfit, signal, hidden, left, samples, relative, ceilings })
+        Ok(Shaped { misfit, coupling, signal, hidden, left, samples, relative, ceilings })
     }
 }

@@ -28,6 +28,16 @@ pub(super) struct Null {
     pub(super) crowding: Vec<f64>,
 }
 
+/// What is left once each gene is fitted to the few that explain it best.
+pub(super) struct Misfit {
+    /// The squared correlation between the genes' remainders, beyond chance: the mean over all pairs,
+    /// and the mean of each gene's highest.
+    pub(super) misfit: f64,
+    pub(super) coupling: f64,
+    /// The share of the variance that the fits explain.
+    pub(super) explained: f64,
+}
+
 /// The memory that a survey takes for a while.
 pub(super) fn bytes(layout: &Layout<'_>) -> usize {
     let (genes, rows) = (layout.frame.genes.len(), layout.frame.rows());
@@ -113,15 +123,13 @@ impl Survey {
         })
     }
 
-    /// The mean squared correlation between genes once each is fitted to the few that explain it best
-    /// (by orthogonal matching pursuit), less what chance gives; and the share of the variance that the
-    /// fits explain.
-    pub(super) fn misfit(&self, control: Control<'_>) -> Result<(f64, f64), InferError> {
+    /// Fits genes by orthogonal matching pursuit.
+    pub(super) fn misfit(&self, control: Control<'_>) -> Result<Misfit, InferError> {
         let (fitted, rows) = (self.some(FITTED), self.genes.nrows());
         // A pair is judged only if neither gene explains the other, so leave such pairs over.
         let count = PARENTS.min(rows / 10).min(self.varying.len().saturating_sub(1) / 3);
         if count == 0 {
-            return Ok((0.0, 1.0));
+            return Ok(Misfit { misfit: 0.0, coupling: 0.0, explained: 1.0 });
         }
         let mut residuals = columns_of(Mat::as_ref(&self.genes), &fitted);
         let mut fits: Vec<Fit> = fitted.iter().map(|&gene| Fit::new(gene)).collect();
@@ -160,11 +168,21 @@ impl Survey {
                 && (self.causes.is_some() || !fits[a].parents.contains(&fitted[b]))
         };
         let pairs = (0..fits.len()).flat_map(|a| (0..a).map(move |b| (a, b)));
-        let squares = (pairs.filter(|&(a, b)| is_apart(a, b) && is_apart(b, a)))
-            .map(|(a, b)| products[(b, a)].powi(2) / (products[(a, a)] * products[(b, b)]));
-        let (sum, pairs) = squares.fold((0.0, 0.0), |(sum, pairs), it| (sum + it, pairs + 1.0));
-        let left = (0..fits.len()).map(|at| products[(at, at)]).sum::<f64>() / fits.len() as f64;
-        Ok((if pairs > 0.0 { (sum / pairs - self.by_chance).max(0.0) } else { 0.0 }, 1.0 - left))
+        let (mut sum, mut count, mut highest) = (0.0, 0.0, vec![0.0; fits.len()]);
+        for (a, b) in pairs.filter(|&(a, b)| is_apart(a, b) && is_apart(b, a)) {
+            let square = products[(b, a)].powi(2) / (products[(a, a)] * products[(b, b)]);
+            (sum, count) = (sum + square, count + 1.0);
+            (highest[a], highest[b]) = (square.max(highest[a]), square.max(highest[b]));
+        }
+        let genes = fits.len() as f64;
+        let left = (0..fits.len()).map(|at| products[(at, at)]).sum::<f64>() / genes;
+        // About the highest of that many squared correlations of independent genes.
+        let by_luck = 1.0 - genes.powf(-1.65 * self.by_chance);
+        Ok(Misfit {
+            misfit: if count > 0.0 { (sum / count - self.by_chance).max(0.0) } else { 0.0 },
+            coupling: ((highest.iter().sum::<f64>() / genes - by_luck) / (1.0 - by_luck)).max(0.0),
+            explained: 1.0 - left,
+        })
     }
 }
 

@@ -24,8 +24,11 @@ impl Solver for Bmalr {
         Ok(Demand::default())
     }
 
-    fn prepare<'a>(settings: &Self, job: Job<'_, 'a>) -> Result<(Self, Design<'a>), InferError> {
-        Ok((settings.clone(), job.into_design()?))
+    fn prepare<'a>(
+        settings: &Self,
+        job: Job<'_, 'a>,
+    ) -> Result<(Self, Vec<Design<'a>>), InferError> {
+        Ok((settings.clone(), job.into_designs()?))
     }
 
     fn solve(

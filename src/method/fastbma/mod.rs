@@ -60,8 +60,11 @@ impl Solver for FastBma {
         Ok(Demand { few_edges: true, ..Demand::default() })
     }
 
-    fn prepare<'a>(settings: &Self, job: Job<'_, 'a>) -> Result<(Self, Design<'a>), InferError> {
-        Ok((settings.clone(), job.into_design()?))
+    fn prepare<'a>(
+        settings: &Self,
+        job: Job<'_, 'a>,
+    ) -> Result<(Self, Vec<Design<'a>>), InferError> {
+        Ok((settings.clone(), job.into_designs()?))
     }
 
     fn solve(

@@ -1,0 +1,96 @@
+//! How far the default method relies on time.
+
+use std::fmt;
+
+use serde::Serialize;
+
+use super::shape::{Shaped, rise};
+use crate::design::Course;
+use crate::expression::Replicates;
+
+/// The weight of the lagged regression where it fits badly, and where it fits well.
+const BAD_FIT: f64 = 0.2;
+const GOOD_FIT: f64 = 0.8;
+
+/// How the default method took a time course, and what it relied on. It prints in plain words.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct TimeUse {
+    /// What the series were taken to be. Cells in pseudotime are destructive.
+    pub replicates: Replicates,
+    /// Whether the order is a pseudotime.
+    pub pseudotime: bool,
+    /// The samples whose mean makes one time point, on average.
+    pub pooled: f64,
+    /// Whether a trend over time was regressed out, as it did not look like regulation.
+    pub detrended: bool,
+    /// The same for each series' own baseline.
+    pub centred: bool,
+    /// How clearly the order of the time points beats a shuffled one, from 0 to 1.
+    pub order: f64,
+    /// The weight of the regression on the time point before, from 0 to 1. The rest goes to the
+    /// regression on the same time point.
+    pub lagged: f64,
+    /// The weight of which gene leads, in an edge's direction, from 0 to 1.
+    pub direction: f64,
+}
+
+impl TimeUse {
+    /// `lagged` is the shape of the lagged regression, if there is one.
+    pub(super) fn new(course: &Course, same: &Shaped, lagged: Option<&Shaped>) -> Self {
+        let Course { replicates, pooled, detrended, centred, order, .. } = *course;
+        let [lagged, direction] = lagged.map_or([0.0; 2], |lagged| {
+            // The lagged model misfits if genes move together within an interval. Means always do, so
+            // there it is asked whether time holds anything that the samples alone do not.
+            let (misfit, trust) = if course.is_pooled() {
+                let misfit = 1.0 - rise((course.unexplained - 1.0).max(0.0), 1.5);
+                (misfit, order * (1.0 - 0.75 * misfit * same.signal.powi(4)))
+            } else {
+                (rise(lagged.coupling, 0.1), order)
+            };
+            // With many intervals, the lagged regression has the better answer to direction.
+            let open = (1.0 - lagged.samples / 100.0).max(0.0);
+            [GOOD_FIT - (GOOD_FIT - BAD_FIT) * misfit, open * (1.0 - 0.5 * misfit)]
+                .map(|it| trust * it)
+        });
+        let pseudotime = course.is_pseudotime;
+        Self { replicates, pseudotime, pooled, detrended, centred, order, lagged, direction }
+    }
+
+    /// Where the lagged regression's weight is between that of a good fit, 0, and a bad one, 1.
+    pub(super) fn doubt(&self) -> f64 {
+        ((GOOD_FIT - self.lagged) / (GOOD_FIT - BAD_FIT)).min(1.0)
+    }
+}
+
+impl fmt::Display for TimeUse {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let pooled = self.pooled;
+        match self.replicates {
+            _ if self.pseudotime => write!(f, "time: cells in pseudotime, {pooled:.0} to a bin")?,
+            Replicates::Individuals => write!(f, "time: each series is one individual")?,
+            Replicates::Destructive => {
+                write!(f, "time: no individual is followed; {pooled:.0} samples make a time point")?
+            }
+        }
+        for (_, what) in
+            [(self.detrended, "a shared trend"), (self.centred, "each series' baseline")]
+                .into_iter()
+                .filter(|it| it.0)
+        {
+            write!(f, "; {what} was regressed out")?;
+        }
+        if self.lagged == 0.0 {
+            return write!(f, "\nthe order is no better than a shuffled one, and was not used");
+        }
+        let [same, lagged] = [1.0 - self.lagged, self.lagged].map(|weight| 100.0 * weight);
+        write!(
+            f,
+            "\nthe evidence is {same:.0}% from the same time, {lagged:.0}% from the time before"
+        )?;
+        if self.direction > 0.1 {
+            write!(f, "; direction is also from which gene leads")?;
+        }
+        Ok(())
+    }
+}
