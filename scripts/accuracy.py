@@ -7,7 +7,9 @@ BMA is the command, and SHARED is the folder that BMA_DATA names. OTHER_BMA, suc
 release, gets a column beside it.
 """
 
+import gzip
 import json
+import random
 import statistics
 import subprocess
 import sys
@@ -34,6 +36,7 @@ SIMULATIONS = {
     "a quarter unlisted": "--samples 200 --unlisted 0.25",
     "slow series": "--series 10 --interval 4",
 }
+AT_CHANCE = ["yeast stress", "yeast series", "human ES cells"]
 Edges = set[tuple[str, ...]]
 
 
@@ -96,6 +99,7 @@ def families(bma: str, shared: Path, scratch: Path) -> dict[str, list[Case]]:
     def unlisted(name: str) -> list[Case]:
         return [Case(it.expression, it.gold) for it in simulated(bma, scratch, name, range(1))]
 
+    yeast = shared / "data/yeast100"
     return {
         "DREAM4 series": dream4("timeseries"),
         "DREAM4 multifactorial": dream4("multifactorial"),
@@ -108,7 +112,12 @@ def families(bma: str, shared: Path, scratch: Path) -> dict[str, list[Case]]:
         "yeast stress": real("suite/yeast_stress"),
         "Sachs": real("data/sachs"),
         "SERGIO": real("suite/sergio_ds4"),
+        "B. subtilis series": real("suite/bsubtilis_timeseries"),
+        "E. coli series": real("suite/dyngenie3_ecoli"),
+        "yeast series": [Case(yeast / "timeseries.tsv", yeast / "gold.tsv")],
         "BoolODE": real("suite/boolode_*"),
+        "Harissa": real("suite/harissa_*"),
+        "human ES cells": real("suite/scode_hesc"),
         "simulated series": unlisted("series"),
         "simulated steady states": unlisted("steady states"),
     }
@@ -130,24 +139,58 @@ def share_true(found: list[Any], low: float, high: float) -> str:
     return f"{true / judged:.0%} of {judged:,}" if judged else ""
 
 
+def assess(bma: str, cases: list[Case], *options: str) -> list[Any]:
+    return each(partial(Case.assess, bma=bma, options=[*options]), cases)
+
+
+def precision(found: list[Any]) -> str:
+    return f"{statistics.mean(one['average_precision'] for one in found):.3f}"
+
+
+def unless_refused(bma: str, cases: list[Case]) -> str:
+    try:
+        return precision(assess(bma, cases))
+    except subprocess.CalledProcessError:
+        return "refused"
+
+
+def shuffled(case: Case, path: Path) -> tuple[Case, str] | None:
+    """The case with its column of times shuffled, and that column's name, if there is one."""
+    opener = gzip.open if case.expression.suffix == ".gz" else open
+    with opener(case.expression, "rt") as file:
+        header, *rows = (line.rstrip().split("\t") for line in file if line.strip())
+    names = [name.strip('"') for name in header]
+    at = next((at for at, name in enumerate(names) if name.lower().endswith("time")), None)
+    if at is None:
+        return None
+    times = random.Random(0).sample([cells[at] for cells in rows], len(rows))
+    rows = [[*cells[:at], time, *cells[at + 1 :]] for cells, time in zip(rows, times, strict=True)]
+    path.write_text("".join("\t".join(cells) + "\n" for cells in [header, *rows]))
+    return Case(path, case.gold, case.regulators), names[at]
+
+
+def print_time(bma: str, sets: dict[str, list[Case]], scratch: Path) -> None:
+    heading("data", "with times", "without", "times shuffled")
+    for name, cases in sets.items():
+        mixed = [shuffled(case, scratch / f"shuffled{at}.tsv") for at, case in enumerate(cases)]
+        if timed := [it for it in mixed if it]:
+            without = assess(bma, cases, f"--unused={timed[0][1]}")
+            found = [assess(bma, cases), without, assess(bma, [it[0] for it in timed])]
+            row(name, *map(precision, found))
+
+
 def print_ranking(commands: list[str], sets: dict[str, list[Case]]) -> None:
-    def assess(bma: str, cases: list[Case], *options: str) -> list[Any]:
-        return each(partial(Case.assess, bma=bma, options=[*options]), cases)
-
-    def precision(found: list[Any]) -> str:
-        return f"{statistics.mean(one['average_precision'] for one in found):.3f}"
-
     bma, *others = commands
     heading("data", "**auto**", *["other" for _ in others], "≥ 0.9", "0.5 to 0.9", "0.1 to 0.5")
     for name, cases in sets.items():
         found = assess(bma, cases)
-        scores = [precision(found), *(precision(assess(other, cases)) for other in others)]
+        scores = [precision(found), *(unless_refused(other, cases) for other in others)]
         bins = [(0.89, 1.0), (0.49, 0.89), (0.09, 0.49)]
         row(name, *scores, *(share_true(found, *bounds) for bounds in bins))
     heading("data", *(f"without {part}" for part in PARTS), "fastbma", "bmalr")
     variants = [f"--without={part}" for part in PARTS] + ["--method=fastbma", "--method=bmalr"]
     for name, cases in sets.items():
-        if name != "yeast stress":
+        if name not in AT_CHANCE:
             row(name, *(precision(assess(bma, cases, variant)) for variant in variants))
 
 
@@ -171,7 +214,9 @@ def main(scratch: Path, bma: str, shared: str, *others: str) -> None:
     heading("simulation", *columns)
     for name in SIMULATIONS:
         print_counts(commands, name, simulated(bma, scratch, name, range(10, 15)), ["--fdr=0.1"])
-    print_ranking(commands, families(bma, Path(shared), scratch))
+    sets = families(bma, Path(shared), scratch)
+    print_time(bma, sets, scratch)
+    print_ranking(commands, sets)
 
 
 if __name__ == "__main__":

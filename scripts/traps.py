@@ -19,6 +19,7 @@ class Trap:
     listed: float = 0.0
     samples: tuple[int, int] = (100, 400)
     options: tuple[str, ...] = ()
+    is_timed: bool = False
 
 
 def as_counts(values: Matrix, random: Generator) -> Matrix:
@@ -30,6 +31,21 @@ def as_counts(values: Matrix, random: Generator) -> Matrix:
 def in_batches(values: Matrix, random: Generator) -> Matrix:
     shifts = random.normal(0, 1.1, (random.integers(2, 5), values.shape[1]))
     return np.asarray(10 + values + shifts[random.integers(0, len(shifts), len(values))])
+
+
+def clock(samples: int) -> Matrix:
+    """The series and the time of each sample."""
+    return np.column_stack(np.divmod(np.arange(samples), 16)).astype(np.float64)
+
+
+def with_trends(values: Matrix, random: Generator) -> Matrix:
+    slopes = random.normal(0, 0.4, values.shape[1])
+    return np.asarray(20 + values + clock(len(values))[:, [1]] * slopes)
+
+
+def with_baselines(values: Matrix, random: Generator) -> Matrix:
+    series = clock(len(values))[:, 0].astype(int)
+    return np.asarray(20 + values + random.normal(0, 2, values.shape)[series])
 
 
 def unlogged(values: Matrix, _: Generator) -> Matrix:
@@ -51,6 +67,8 @@ ALL = {
     "no edges: counts": Trap(as_counts, samples=(200, 3000)),
     "no edges: normalised counts": Trap(as_counts, samples=(200, 3000), options=("--normalize",)),
     "no edges: batches": Trap(in_batches),
+    "no edges: series with a trend": Trap(with_trends, is_timed=True),
+    "no edges: series with baselines": Trap(with_baselines, is_timed=True),
 }
 
 
@@ -67,6 +85,8 @@ def write(trap: Trap, seed: int, folder: Path) -> tuple[Path, Path, Path | None]
     values = trap.change(values, random)
     data, gold, listed = (folder / f"trap{seed}.{end}" for end in ["tsv", "gold", "list"])
     header = "\t".join(f"G{gene}" for gene in range(values.shape[1]))
+    if trap.is_timed:
+        header, values = f"replicate\ttime\t{header}", np.hstack([clock(len(values)), values])
     np.savetxt(data, values, fmt="%.6g", delimiter="\t", header=header, comments="")
     gold.write_text("".join(edges))
     listed.write_text("".join(f"G{gene}\n" for gene in range(round(regulators * trap.listed))))

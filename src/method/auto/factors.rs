@@ -1,4 +1,4 @@
-//! Shrinking the factors that many genes share in steady states.
+//! Shrinking the factors that many genes share.
 
 use bma_core::Control;
 use faer::Mat;

@@ -8,6 +8,8 @@ use crate::design::{InferError, Layout, Variables};
 
 /// The misfit at which what genes share counts half as hidden causes.
 const HALF_MISFIT: f64 = 0.0005;
+/// The coupling at which the lagged model counts as half wrong.
+const HALF_COUPLING: f64 = 0.07;
 /// The number of genes among which a statistic of most pairs counts half.
 const HALF_GENES: f64 = 30.0;
 /// The squared correlation that curvature and noisy regulators leave, however many samples there are,
@@ -25,8 +27,8 @@ pub(super) fn rise(x: f64, half: f64) -> f64 {
 #[derive(Debug)]
 pub(super) struct Shaped {
     pub(super) misfit: f64,
-    /// The share of what the fits leave of a gene that one other gene's remainder explains.
-    pub(super) coupling: f64,
+    /// How far genes move together within an interval, which earlier values cannot explain, from 0 to 1.
+    pub(super) together: f64,
     /// From 0 if genes say nothing about each other, to 1 if they explain 40% of the variance.
     pub(super) signal: f64,
     /// How far what genes share is taken to be hidden causes, from 0 to 1.
@@ -63,32 +65,37 @@ impl Auto {
             MODEL_ERROR * if layout.frame.scaling.is_normalized() { 1.0 } else { signal };
         let least_variance = 1.0 / variables.samples as f64 + model_error;
         let worth = |excess: f64| 1.0 / (least_variance + excess.min(WORST_EXCESS));
-        if layout.frame.series.is_some() {
-            // The hidden inputs and each gene's own past take up what is shared.
-            let (left, relative) = (vec![1.0; terms], vec![1.0; genes]);
+        // Among few genes the leading factors are the network itself, and most pairs are related.
+        let many = rise(genes as f64, HALF_GENES);
+        let together = rise(coupling, HALF_COUPLING);
+        let is_lagged = layout.frame.series.is_some();
+        let hidden =
+            if is_lagged { (together * many).powi(2) } else { rise(misfit, HALF_MISFIT) * many };
+        // Means over time have nothing but their factors.
+        let are_means = is_lagged && layout.frame.course.is_some_and(|course| course.is_pooled());
+        let hidden = if are_means { 0.0 } else { hidden };
+        let shrinks = self.has(Part::HiddenFactors) && !are_means;
+        let shrink = shrinks.then(|| factors::shrink(variables, hidden, control));
+        let left = shrink.transpose()?.flatten().unwrap_or_else(|| vec![1.0; terms]);
+        if is_lagged {
             let samples = 0.8 * worth(misfit * rise(misfit, MODEL_ERROR));
+            let relative = vec![1.0; genes];
             return Ok(Shaped {
                 misfit,
-                coupling,
+                together,
                 signal,
-                hidden: 0.0,
+                hidden,
                 left,
                 samples,
                 relative,
                 ceilings,
             });
         }
-        // Among few genes the leading factors are the network itself, and most pairs are related.
-        let many = rise(genes as f64, HALF_GENES);
-        let hidden = rise(misfit, HALF_MISFIT) * many;
-        let shrink =
-            self.has(Part::HiddenFactors).then(|| factors::shrink(variables, hidden, control));
-        let left = shrink.transpose()?.flatten().unwrap_or_else(|| vec![1.0; terms]);
         let null = Survey::new(layout, variables).null(control)?;
         // Where a sparse network fits, most of the excess is that network's doing.
         let excess = null.excess * many * (0.1 + 0.9 * hidden);
         let samples = (0.55 + 0.2 * hidden) * worth(excess);
         let relative = null.crowding.iter().map(|crowding| crowding.powf(-many)).collect();
-        Ok(Shaped { misfit, coupling, signal, hidden, left, samples, relative, ceilings })
+        Ok(Shaped { misfit, together, signal, hidden, left, samples, relative, ceilings })
     }
 }

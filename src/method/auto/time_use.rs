@@ -42,16 +42,17 @@ impl TimeUse {
         let [lagged, direction] = lagged.map_or([0.0; 2], |lagged| {
             // The lagged model misfits if genes move together within an interval. Means always do, so
             // there it is asked whether time holds anything that the samples alone do not.
+            let strong = same.signal.powi(4);
             let (misfit, trust) = if course.is_pooled() {
                 let misfit = 1.0 - rise((course.unexplained - 1.0).max(0.0), 1.5);
-                (misfit, order * (1.0 - 0.75 * misfit * same.signal.powi(4)))
+                (misfit, 1.0 - 0.75 * misfit * strong)
             } else {
-                (rise(lagged.coupling, 0.1), order)
+                (lagged.together, 1.0)
             };
             // With many intervals, the lagged regression has the better answer to direction.
             let open = (1.0 - lagged.samples / 100.0).max(0.0);
-            [GOOD_FIT - (GOOD_FIT - BAD_FIT) * misfit, open * (1.0 - 0.5 * misfit)]
-                .map(|it| trust * it)
+            let lagged = trust * (GOOD_FIT - (GOOD_FIT - BAD_FIT) * misfit);
+            [order * lagged, order * open * (1.0 - (0.4 + 0.6 * strong) * misfit)]
         });
         let pseudotime = course.is_pseudotime;
         Self { replicates, pseudotime, pooled, detrended, centred, order, lagged, direction }

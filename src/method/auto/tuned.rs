@@ -108,13 +108,13 @@ impl Tuned {
     /// Where the signal is weak, they are the ancestors of many genes.
     fn trust_in_hubs(&self) -> f64 {
         let Shaped { signal, hidden, .. } = self.main().shaped;
-        match self.time.as_ref().filter(|time| time.lagged > 0.0) {
-            None => signal * (1.0 - hidden).powi(2),
+        let trust = signal * (1.0 - hidden).powi(2);
+        match (self.views.len(), self.main_view()) {
             // Time says who the ancestors are.
-            Some(_) if self.main_view() == 0 => (signal * (1.0 - hidden)).powi(2),
+            (2, 0) => signal * trust,
             // A few means cannot tell a hub from luck.
-            Some(_) if self.is_pooled => 0.0,
-            Some(time) => signal * (1.0 - 0.5 * time.doubt()).powi(2),
+            (2, 1) if self.is_pooled => 0.0,
+            _ => trust,
         }
     }
 
