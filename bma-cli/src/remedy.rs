@@ -56,6 +56,7 @@ fn for_reading(fault: &Fault) -> Option<&'static str> {
 fn for_inference(error: &InferError) -> Option<&'static str> {
     Some(match error {
         InferError::Memory { .. } => "--memory, --regulators, --targets, --min-probability",
+        InferError::TooFewSamples { rows, .. } if *rows != "samples" => "--series, --replicates",
         InferError::Negative { .. } => "--transform",
         InferError::Bmalr(bma_gauss::Error::TooMuchWork { .. }) => {
             "--max-fan-in, --regulators, --top-candidates, --allow-long-run"

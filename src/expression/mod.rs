@@ -7,6 +7,7 @@ mod filter;
 mod matrix;
 mod normalize;
 mod odd;
+mod perturbations;
 mod pool;
 mod samples;
 mod sparse;
@@ -27,8 +28,9 @@ pub(crate) use filter::keep_at;
 pub use matrix::{Matrix, Number, SparseIndex};
 pub use odd::OddSample;
 pub(crate) use odd::quantile;
+pub use perturbations::{Change, Knockout, Perturbation};
 pub(crate) use pool::means_of;
-pub use samples::{Covariate, Knockout};
+pub use samples::Covariate;
 pub(crate) use sparse::SparseColumns;
 pub use sparse::SparseParts;
 use storage::Storage;
@@ -67,6 +69,8 @@ pub struct ExpressionView<'a> {
     sample_names: Option<Vec<String>>,
     timing: Option<Timing>,
     covariates: Vec<Covariate>,
+    perturbations: Vec<Perturbation>,
+    /// Those of them whose gene is measured.
     knockouts: Vec<Knockout>,
 }
 
@@ -189,6 +193,7 @@ impl<'a> ExpressionView<'a> {
             sample_names: None,
             timing: None,
             covariates: Vec::new(),
+            perturbations: Vec::new(),
             knockouts: Vec::new(),
         })
     }
@@ -214,6 +219,10 @@ impl<'a> ExpressionView<'a> {
     pub(crate) fn with_indexed_aliases(mut self, aliases: Vec<(String, usize)>) -> Self {
         self.aliases.extend(aliases);
         self
+    }
+
+    pub(crate) fn aliases(&self) -> &[(String, usize)] {
+        &self.aliases
     }
 
     pub(crate) fn matcher(&self) -> Matcher<'_> {
@@ -244,7 +253,7 @@ impl PartialEq for ExpressionView<'_> {
     fn eq(&self, other: &Self) -> bool {
         (&self.genes, &self.sample_names, &self.timing)
             == (&other.genes, &other.sample_names, &other.timing)
-            && (&self.covariates, &self.knockouts) == (&other.covariates, &other.knockouts)
+            && (&self.covariates, &self.perturbations) == (&other.covariates, &other.perturbations)
             && (0..self.genes.len()).all(|gene| self.values(gene) == other.values(gene))
     }
 }

@@ -67,6 +67,7 @@ impl ExpressionView<'_> {
             sample_names: None,
             timing: Some(Timing::new(places, |_| 0, false)),
             covariates,
+            perturbations: Vec::new(),
             knockouts,
         }
     }
@@ -112,6 +113,9 @@ impl ExpressionView<'_> {
         let condition_of = |new: usize| conditions[&timing.conditions[firsts[new].1]];
         let singles = Vec::from_iter(order.iter().map(|&at| (timing.points[at], vec![at])));
         let timing = Timing::new(places.collect(), condition_of, timing.is_pseudotime);
-        Self { timing: Some(timing), ..self.means(&singles) }
+        let mut perturbations = self.perturbations.clone();
+        perturbations.iter_mut().for_each(|it| it.sample = numbers[it.sample]);
+        perturbations.sort_unstable();
+        Self { timing: Some(timing), perturbations, ..self.means(&singles) }
     }
 }

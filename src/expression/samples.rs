@@ -1,6 +1,6 @@
 //! What is known of the samples.
 
-use super::{DataError, ExpressionView, check_index, check_unique, owned};
+use super::{DataError, ExpressionView, check_unique, owned};
 use crate::names::Numbering;
 
 const MAX_CATEGORIES: usize = 500;
@@ -14,21 +14,7 @@ pub struct Covariate {
     pub values: Vec<f64>,
 }
 
-/// A gene knocked out or down in a sample.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Knockout {
-    /// The gene's index.
-    pub gene: usize,
-    /// The sample's index.
-    pub sample: usize,
-}
-
 impl ExpressionView<'_> {
-    /// Each knock-out's gene and sample.
-    pub(crate) fn knocked_out(&self) -> rustc_hash::FxHashSet<(usize, usize)> {
-        self.knockouts().iter().map(|it| (it.gene, it.sample)).collect()
-    }
-
     /// Names the samples. Replicates may share a name.
     pub fn with_sample_names(
         mut self,
@@ -80,39 +66,6 @@ impl ExpressionView<'_> {
         Ok(self)
     }
 
-    /// Adds knock-outs or knock-downs, each a gene's name and a sample's index.
-    pub fn with_knockouts(
-        mut self,
-        knockouts: impl IntoIterator<Item = (impl AsRef<str>, usize)>,
-    ) -> Result<Self, DataError> {
-        let matcher = std::cell::LazyCell::new(|| self.matcher());
-        let mut found = Vec::new();
-        for (name, sample) in knockouts {
-            let unknown = || DataError::UnknownGene { name: name.as_ref().into() };
-            check_index("sample", sample, self.sample_count)?;
-            found.push(Knockout { gene: matcher.find(name.as_ref()).ok_or_else(unknown)?, sample });
-        }
-        drop(matcher);
-        self.knockouts.extend(found);
-        self.renumber(Some, Some);
-        Ok(self)
-    }
-
-    /// Keeps the aliases and knock-outs whose gene and sample have new numbers.
-    pub(super) fn renumber(
-        &mut self,
-        genes: impl Fn(usize) -> Option<usize>,
-        samples: impl Fn(usize) -> Option<usize>,
-    ) {
-        let new = |old: &Knockout| {
-            Some(Knockout { gene: genes(old.gene)?, sample: samples(old.sample)? })
-        };
-        self.knockouts = self.knockouts.iter().filter_map(new).collect();
-        self.knockouts.sort_unstable();
-        self.knockouts.dedup();
-        self.aliases.retain_mut(|(_, gene)| genes(*gene).map(|new| *gene = new).is_some());
-    }
-
     /// The samples' names, if they have any.
     pub fn sample_names(&self) -> Option<&[String]> {
         self.sample_names.as_deref()
@@ -127,11 +80,6 @@ impl ExpressionView<'_> {
     /// The known covariates.
     pub fn covariates(&self) -> &[Covariate] {
         &self.covariates
-    }
-
-    /// The known knock-outs and knock-downs.
-    pub fn knockouts(&self) -> &[Knockout] {
-        &self.knockouts
     }
 }
 

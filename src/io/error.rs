@@ -127,9 +127,15 @@ pub enum Fault {
         texts[0], texts[1]
     )]
     MixedTimes { texts: [String; 2] },
-    /// Predecessors go round in a circle, or an interval is not positive.
-    #[error("this sample is among its own predecessors, or the time since them is not positive")]
-    NotLater,
+    /// A time is not a number with a unit or a prefix.
+    #[error("{text:?} is no time: write it as in 90, 1.5 h or day 3")]
+    NotATime { text: String },
+    /// Predecessors go round in a circle.
+    #[error("this sample is among its own predecessors")]
+    Circle,
+    /// A sample is no later than its predecessor.
+    #[error("the time since the predecessor is {value}, which is not positive")]
+    Interval { value: f64 },
     /// The sample sheet leaves samples out.
     #[error("the sample sheet lacks {count} of the samples: {}", examples.join(", "))]
     UnlistedSamples { count: usize, examples: Vec<String> },

@@ -38,6 +38,8 @@ pub enum Role {
     Series,
     /// The genes that were knocked out or down.
     Perturbed,
+    /// The genes that were over-expressed.
+    Overexpressed,
     /// A covariate: numeric if its values are, else labels.
     Covariate,
     /// A covariate, or a variable of a regression, whose values are labels even if they are numbers.
@@ -93,6 +95,10 @@ fn name_of(value: &impl Serialize) -> String {
 }
 
 impl Role {
+    pub(super) fn is_perturbation(self) -> bool {
+        matches!(self, Self::Perturbed | Self::Overexpressed)
+    }
+
     /// Whether it orders the samples.
     pub(super) fn is_clock(self) -> bool {
         matches!(self, Self::Time | Self::Pseudotime | Self::Predecessor)

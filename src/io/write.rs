@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::io::{self, BufWriter, Write};
 
 use super::table::words::COVARIATE_PREFIX;
-use crate::expression::{ExpressionView, Picks, TimePoint, Timing};
+use crate::expression::{Change, ExpressionView, Picks, TimePoint, Timing};
 
 /// Values made dense at a time.
 const BLOCK: usize = 1 << 22;
@@ -158,19 +158,16 @@ fn time_columns(timing: &Timing) -> Vec<(String, Vec<f64>)> {
 impl ExpressionView<'_> {
     /// Writes a tab-separated table with a row per sample, which [`Expression::read`](crate::Expression::read) gives back. A time
     /// series starts with the columns `sample replicate time`, as fastBMA reads it, and other data
-    /// with `sample`. Conditions, lineages, knock-outs and covariates get columns of their own before the
+    /// with `sample`. Conditions, lineages, perturbations and covariates get columns of their own before the
     /// genes. A sample that branches of a time series share is written in the first alone.
     pub fn write(&self, output: impl Write) -> io::Result<()> {
         let mut header = vec!["sample".to_owned()];
-        let times = self.timing().map(time_columns).unwrap_or_default();
-        header.extend(times.iter().map(|column| column.0.clone()));
-        header.extend((!self.knockouts().is_empty()).then(|| "knockout".into()));
-        header.extend(self.covariates().iter().map(|c| format!("{COVARIATE_PREFIX}{}", c.name)));
+        let facts = self.facts();
+        header.extend(facts.iter().map(|fact| fact.0.clone()));
         header.extend_from_slice(self.genes());
-        let mut knockouts = vec![Vec::new(); self.sample_count()];
-        for knockout in self.knockouts() {
-            knockouts[knockout.sample].push(self.genes()[knockout.gene].as_str());
-        }
+        let name = |at: usize| {
+            self.sample_names().map_or_else(|| format!("s{}", at + 1), |it| it[at].clone())
+        };
 
         let (samples, genes) = (self.sample_count(), self.genes().len());
         let step = BLOCK.div_ceil(genes);
@@ -192,27 +189,37 @@ impl ExpressionView<'_> {
                         .for_each(|(to, from)| *to = *from);
                 }
                 for (sample, values) in rows.zip(block.chunks(genes)) {
-                    table.row(&self.describe(sample, &times, &knockouts[sample]), values)?;
+                    let fields = facts.iter().map(|fact| fact.1[sample].as_str());
+                    table.row(
+                        &Vec::from_iter([name(sample).as_str()].into_iter().chain(fields)),
+                        values,
+                    )?;
                 }
             }
             Ok(())
         })
     }
 
-    /// The fields of a sample's row that come before the genes.
-    fn describe(
-        &self,
-        sample: usize,
-        times: &[(String, Vec<f64>)],
-        knockouts: &[&str],
-    ) -> Vec<String> {
-        let text = |value| digits(&mut zmij::Buffer::new(), value).to_owned();
-        let name = self.sample_names().map(|names| names[sample].clone());
-        let mut fields = vec![name.unwrap_or_else(|| format!("s{}", sample + 1))];
-        let times = times.iter().map(|column| column.1[sample]);
-        fields.extend(times.map(|time| if time.is_nan() { "NA".into() } else { text(time) }));
-        fields.extend((!self.knockouts().is_empty()).then(|| knockouts.join(";")));
-        fields.extend(self.covariates().iter().map(|covariate| text(covariate.values[sample])));
-        fields
+    /// The heading and the cells of each column that comes between the samples' names and the genes.
+    fn facts(&self) -> Vec<(String, Vec<String>)> {
+        let text = |&value: &f64| match value.is_nan() {
+            true => "NA".to_owned(),
+            false => digits(&mut zmij::Buffer::new(), value).to_owned(),
+        };
+        let spelled = |name: String, values: &[f64]| (name, values.iter().map(text).collect());
+        let times = self.timing().map(time_columns).unwrap_or_default();
+        let mut all = Vec::from_iter(times.into_iter().map(|it| spelled(it.0, &it.1)));
+        for (heading, change) in [("knockout", Change::Down), ("overexpression", Change::Up)] {
+            let mut genes = vec![Vec::new(); self.sample_count()];
+            let of_kind = self.perturbations().iter().filter(|it| it.change == change);
+            if of_kind.map(|it| genes[it.sample].push(it.gene.as_str())).count() > 0 {
+                all.push((heading.into(), genes.iter().map(|genes| genes.join(";")).collect()));
+            }
+        }
+        let covariates = self.covariates().iter();
+        all.extend(
+            covariates.map(|it| spelled(format!("{COVARIATE_PREFIX}{}", it.name), &it.values)),
+        );
+        all
     }
 }

@@ -126,6 +126,26 @@ fn baselines_and_shared_trends_are_not_regulation() {
 }
 
 #[test]
+fn each_condition_may_have_a_trend_and_pairs_keep_their_baselines() {
+    let mut normal = normals(7);
+    let mut gene = |_| {
+        let slopes = [normal(), normal()];
+        grid(6, 8).iter().map(|it| slopes[it.series / 3] * it.time + normal() + 20.0).collect()
+    };
+    let data = named((0..12).map(&mut gene).collect()).with_time_points(grid(6, 8)).unwrap();
+    let data = data.with_conditions((0..48).map(|at| ["control", "heat"][at / 24])).unwrap();
+    let (network, time) = run(&quick(), &data);
+    assert!(time.detrended && likely(&network).len() <= 1, "{time}");
+
+    let mut pairs = |values: &Vec<f64>| {
+        values[..60].iter().flat_map(|level| [(); 2].map(|()| level + 0.5 * normal())).collect()
+    };
+    let data = named(columns(&followers(5, 0)).iter().map(&mut pairs).collect());
+    let (network, time) = run(&quick(), &data.with_time_points(grid(60, 2)).unwrap());
+    assert!(!time.centred && likely(&network).len() >= 4, "{time}");
+}
+
+#[test]
 fn a_network_is_found_beneath_large_baselines() {
     let (plain, mut normal) = (followers(8, 0), normals(2));
     let mut shifted = |values: Vec<f64>| {

@@ -48,6 +48,12 @@ fn series_follow_from_the_times_and_blank_lines() {
     assert_eq!(series("time,A\n0,1\n0,2\n1,3\n1,4\n").unwrap(), [0; 4]);
     assert_eq!(series("time,A\n1,1\n0,2\n1,3\n0,4\n").unwrap(), [0; 4]);
     assert_eq!(series("series,time,A\n1,0,1\n1,1,2\n1,2,3\n1,1,4\n").unwrap(), [0; 4]);
+    let labelled = |heading: &str, [a, b, c, d]: [&str; 4]| {
+        series(&format!("time,{heading},A\n0,{a},1\n0,{b},2\n1,{c},3\n1,{d},4\n")).unwrap()
+    };
+    assert_eq!(labelled("replicate", ["1.1", "1.10", "1.1", "1.10"]), [0, 1, 0, 1]);
+    assert_eq!(labelled("condition", ["heat", "cold", "Heat", "COLD"]), [0, 1, 0, 1]);
+    assert_eq!(labelled("knockout", ["WT", "A", "control", "A"]), [0, 1, 0, 1]);
 }
 
 #[test]
@@ -86,9 +92,10 @@ fn a_sheet_may_name_each_predecessor() {
 }
 
 #[test]
-fn conditions_and_lineages_are_written_and_read_back() {
+fn conditions_lineages_and_perturbations_are_written_and_read_back() {
     for sheet in [
         "id,condition,replicate,time\na,x,1,0\nb,x,1,1\nc,x,2,0\nd,y,1,0\ne,y,1,0\n",
+        "id,knockout,overexpression\na,A;C,\nb,,B\nc,WT,\nd,C,D\ne,,\n",
         "id,pseudotime1,pseudotime2\na,0,0\nb,1,\nc,,1\nd,2,\ne,,3\n",
     ] {
         let (expression, mut text) = (with_sheet(sheet, Missing::Error).unwrap(), Vec::new());
@@ -130,6 +137,14 @@ fn a_sheet_is_matched_by_name() {
     fails(",50,", ",fifty,", &["line 2", "\"fifty\""]);
     let other_case = "sample,time\nA,0\nB,1\nC,2\nD,3\nE,4\n";
     assert_eq!(points(&with_sheet(other_case, Missing::Error).unwrap())[4], (0, 4.0));
+}
+
+#[test]
+fn guides_and_controls_are_told_from_genes() {
+    let sheet = "id,knockdown\na,A_g1\nb,non-targeting_12\nc,b-2|C_sg3\nd,lin-4\ne,NTC\n";
+    let expression = with_sheet(sheet, Missing::Error).unwrap();
+    let found = Vec::from_iter(expression.perturbations().iter().map(|it| (&*it.gene, it.sample)));
+    assert_eq!(found, [("A", 0), ("B", 2), ("C", 2), ("lin-4", 3)]);
 }
 
 #[test]

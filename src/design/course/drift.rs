@@ -6,24 +6,42 @@ use faer::{Mat, MatRef};
 use super::panel::{Panel, centre, standardized};
 use crate::design::algebra::{add_product, orthonormal_basis, product};
 
-/// The most smooth curves that make up a trend, and the most series whose baselines are told apart.
+/// The most smooth curves that make up a trend, the most conditions with a trend each, and the most
+/// series whose baselines are told apart.
 const CURVES: usize = 12;
+const CONDITIONS: usize = 8;
 const BASELINES: usize = 256;
 
-impl Panel {
-    /// The covariates for a trend over time that all series share, and those for the baselines of
-    /// the series. Each are given only if they carry much variance that is not regulation: genes that
-    /// regulate each other also go together in what the two leave.
-    pub(super) fn drifts(&self, times: &[f64], series: &[usize]) -> [Vec<Vec<f64>>; 2] {
-        let mut distinct = times.to_vec();
-        distinct.sort_unstable_by(f64::total_cmp);
-        distinct.dedup();
-        let count = (distinct.len() - 1).min(self.samples / 8).min(CURVES);
-        let rank = |time: &f64| distinct.partition_point(|other| other < time) as f64;
-        let angle = |time| std::f64::consts::PI * (rank(time) + 0.5) / distinct.len() as f64;
-        let angles = Vec::from_iter(times.iter().map(angle));
-        let curves = Mat::from_fn(times.len(), count, |i, j| libm::cos((j + 1) as f64 * angles[i]));
+/// Cosines in the rank of time: some for each condition or, if those are many, for all together.
+fn curves(times: &[f64], conditions: &[usize], samples: usize) -> Mat<f64> {
+    let mut distinct = times.to_vec();
+    distinct.sort_unstable_by(f64::total_cmp);
+    distinct.dedup();
+    let rank = |time: &f64| distinct.partition_point(|other| other < time) as f64;
+    let angle = |time| std::f64::consts::PI * (rank(time) + 0.5) / distinct.len() as f64;
+    let angles = Vec::from_iter(times.iter().map(angle));
+    let all = conditions.iter().max().map_or(1, |last| last + 1);
+    let apart = if all <= CONDITIONS.min(samples / 12) { all } else { 1 };
+    let each = (distinct.len() - 1).min(samples / (6 * apart)).min(CURVES);
+    // The first is constant.
+    let each = if each > 0 { each + 1 } else { 0 };
+    Mat::from_fn(times.len(), apart * each, |sample, curve| {
+        let is_own = conditions[sample] % apart == curve / each;
+        if is_own { libm::cos((curve % each) as f64 * angles[sample]) } else { 0.0 }
+    })
+}
 
+impl Panel {
+    /// The covariates for each condition's trend over time, and those for the baselines of the series.
+    /// Each are given only if they carry much variance that is not regulation: genes that regulate each
+    /// other also go together in what the two leave. The arguments have an entry per sample.
+    pub(super) fn drifts(
+        &self,
+        times: &[f64],
+        conditions: &[usize],
+        series: &[usize],
+    ) -> [Vec<Vec<f64>>; 2] {
+        let curves = curves(times, conditions, self.samples);
         let (mut within, mut centred) = (self.values.clone(), curves.clone());
         let baselines = centre(&mut within, series);
         centre(&mut centred, series);
@@ -45,9 +63,13 @@ impl Panel {
         };
         let (mut trends, mut levels) = (Vec::new(), Vec::new());
         if is_drift(&trend, basis.ncols()) {
-            trends.extend((0..count).map(|curve| curves.col_as_slice(curve).to_vec()));
+            trends.extend((0..curves.ncols()).map(|curve| curves.col_as_slice(curve).to_vec()));
         }
-        if baselines.nrows() <= BASELINES && is_drift(&baselines, baselines.nrows() - 1) {
+        // Those of short series add little to chance correlations, and are most of what the data hold.
+        let (count, total) = (baselines.nrows(), self.values.squared_norm_l2());
+        let share = (baselines.squared_norm_l2() - (count - 1) as f64 * noise) / total;
+        let inflates = share * share * self.samples as f64 > 2.5 * count as f64;
+        if inflates && count <= BASELINES && is_drift(&baselines, baselines.nrows() - 1) {
             let indicator = |one| series.iter().map(|&label| f64::from(label == one)).collect();
             levels.extend((1..baselines.nrows()).map(indicator));
         }

@@ -171,8 +171,10 @@ impl<'a> Frame<'a> {
     ) -> Result<(), InferError> {
         let label = |series: usize| if by_condition { timing.conditions[series] } else { series };
         let labels = Vec::from_iter(timing.points.iter().map(|point| label(point.series)));
+        let conditions =
+            Vec::from_iter(timing.points.iter().map(|it| timing.conditions[it.series]));
         let times = Vec::from_iter(timing.points.iter().map(|point| point.time));
-        let [trend, baselines] = panel.drifts(&times, &labels);
+        let [trend, baselines] = panel.drifts(&times, &conditions, &labels);
         (course.detrended, course.centred) = (!trend.is_empty(), !baselines.is_empty());
         let add = |expression: ExpressionView<'a>, (at, values)| {
             expression.with_covariate(format!("\0drift {at}"), values)

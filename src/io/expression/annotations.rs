@@ -1,14 +1,12 @@
-//! What the facts about the samples mean: covariates and knock-outs.
+//! What the facts about the samples mean: their roles, and covariates.
 
 use super::Note;
 use super::raw::{Field, Raw};
-use crate::expression::{DataError, Expression};
+use crate::expression::Expression;
 use crate::io::Role;
 use crate::io::error::{Fault, ReadError, Result};
 use crate::io::table::words::{self, COVARIATE_PREFIX, Words, is_missing};
 use crate::names::{Found, first_repeat};
-
-const CONTROL: Words = Words("none wt wildtype control ctrl nontargeting ntc");
 
 impl Field {
     fn missing(&self, sample: usize) -> ReadError {
@@ -149,32 +147,9 @@ impl Raw {
             };
             covariates.push(name.to_owned());
         }
-        let (matcher, mut knockouts) = (expression.matcher(), Vec::new());
-        for (sample, cell) in
-            self.with_role(Role::Perturbed).flat_map(|field| field.cells.iter().enumerate())
-        {
-            let is_list = matcher.find(cell).is_none();
-            let names = cell.split(|c| is_list && matches!(c, ';' | ',' | '+')).map(str::trim);
-            let is_gene = |name: &&str| {
-                matcher.find(name).is_some_and(|gene| expression.genes()[gene] == **name)
-                    || !is_missing(name) && !CONTROL.has(name)
-            };
-            knockouts.extend(names.filter(is_gene).map(|name| (name, sample)));
-        }
-        let (genes, matched) = matcher
-            .all("knocked-out genes", &Vec::from_iter(knockouts.iter().map(|it| it.0)))
-            .map_err(DataError::from)?;
-        found.extend((!matched.unmatched.is_empty() || !matched.is_exact()).then_some(matched));
-        let name = |gene: Option<usize>| Some(expression.genes()[gene?].clone());
-        let knockouts: Vec<_> = genes
-            .into_iter()
-            .zip(knockouts)
-            .filter_map(|(gene, (_, sample))| Some((name(gene)?, sample)))
-            .collect();
         let has_pseudotime = self.with_role(Role::Pseudotime).next().is_some();
         self.notes.extend(has_pseudotime.then_some(Note::Pseudotime));
         self.notes.extend((!covariates.is_empty()).then_some(Note::Covariates(covariates)));
-        self.notes.extend((!knockouts.is_empty()).then_some(Note::Knockouts(knockouts.len())));
-        Ok(expression.with_knockouts(knockouts)?)
+        self.add_perturbations(expression, found)
     }
 }

@@ -7,6 +7,7 @@ mod gct;
 mod long;
 mod naming;
 mod orientation;
+mod perturbed;
 pub(super) mod raw;
 mod reader;
 mod report;

@@ -281,7 +281,7 @@ impl ExpressionReader {
         let cells = sheet
             .iter()
             .flat_map(|sheet| &sheet.fields)
-            .filter(|field| field.role != Role::Perturbed);
+            .filter(|field| !field.role.is_perturbation());
         let samples = cells.map(|field| Matcher::new(&field.cells, &[])).collect();
         let evidence = Evidence {
             reader: self,

@@ -126,7 +126,7 @@ impl fmt::Display for Note {
             }
             Self::Pseudotime => f.write_str("ordered by pseudotime"),
             Self::Covariates(names) => write!(f, "covariates: {}", names.join(", ")),
-            Self::Knockouts(count) => f.write_str(&counted(*count, "knock-out")),
+            Self::Knockouts(count) => f.write_str(&counted(*count, "perturbation")),
             Self::AlreadyLogged => f.write_str("not normalised, as the values are logged already"),
             Self::Normalized => {
                 f.write_str("normalised to the median library size, then log(1 + x)")

@@ -37,7 +37,7 @@ impl Sheet {
                     certain_role(&name, true),
                 );
                 let is_unique = grid.is_text(c)
-                    && field.role != Role::Perturbed
+                    && !field.role.is_perturbation()
                     && first_repeat(grid.text(c)).is_none();
                 let is_headed = (words::SAMPLE.has(&name)
                     || c == 0 && grid.is_label(0) && !grid.is_text(0))

@@ -9,10 +9,10 @@ use crate::io::error::{Fault, Result};
 use crate::io::table::words::{self, is_missing};
 use crate::names::{Matcher, Numbering, examples, first_repeat};
 
-/// Each sample's labels in these fields, as one text.
+/// Each sample's labels in these fields, as one text in lower case.
 fn labels(fields: &[&Field], count: usize) -> Result<Vec<String>> {
     let of_sample = |sample| fields.iter().map(|it| it.label(sample)).collect::<Result<Vec<_>>>();
-    (0..count).map(|sample| Ok(of_sample(sample)?.join("\0"))).collect()
+    (0..count).map(|sample| Ok(of_sample(sample)?.join("\0").to_lowercase())).collect()
 }
 
 impl Raw {
@@ -37,7 +37,7 @@ impl Raw {
             words::REPLICATE.has_part_of(&it.name)
                 || !has_replicates && !words::CONDITION.has(&it.name)
         });
-        let (names, of_conditions) = (labels(&replicates, count)?, labels(&conditions, count)?);
+        let (names, mut of_conditions) = (labels(&replicates, count)?, labels(&conditions, count)?);
         let (mut numbering, mut places) = (Numbering::default(), Vec::with_capacity(count));
         let mut place = |sample: usize, lineage: usize, time: f64| {
             let name = format!("{lineage}\0{}\0{}", names[sample], of_conditions[sample]);
@@ -48,6 +48,7 @@ impl Raw {
             if replicates.is_empty() {
                 self.split_by_order(clock, &mut places);
             }
+            self.split_by_perturbation(&places, &mut of_conditions);
         } else {
             for sample in 0..count {
                 if self.lineages(sample).next().is_none() {
@@ -58,6 +59,21 @@ impl Raw {
         }
         let expression = expression.with_places(places, clock.role == Role::Pseudotime)?;
         Ok(expression.with_conditions(of_conditions)?)
+    }
+
+    /// Makes each perturbation a condition, as a mutant is no replicate of the wild type; unless one
+    /// starts while an individual is followed.
+    fn split_by_perturbation(&self, places: &[(usize, TimePoint)], conditions: &mut [String]) {
+        let labels = self.treatments(conditions.len());
+        let mut places = places.to_vec();
+        places.sort_by_key(|place| place.1.series);
+        let starts_midway = places.chunk_by(|a, b| a.1.series == b.1.series).any(|series| {
+            first_repeat(series.iter().map(|it| it.1.time.to_bits())).is_none()
+                && series.iter().any(|it| labels[it.0] != labels[series[0].0])
+        });
+        if !starts_midway {
+            conditions.iter_mut().zip(labels).for_each(|(condition, label)| *condition += &label);
+        }
     }
 
     fn add_predecessors(&self, expression: Expression, field: &Field) -> Result<Expression> {
@@ -75,12 +91,16 @@ impl Raw {
                     );
                 }
             };
-            Ok(Some((before, intervals.map_or(Ok(1.0), |it| it.number(sample))?)))
+            let Some(intervals) = intervals else { return Ok(Some((before, 1.0))) };
+            match intervals.number(sample)? {
+                value if value > 0.0 => Ok(Some((before, value))),
+                value => Err(intervals.fault(sample, Fault::Interval { value })),
+            }
         };
         let earlier =
             field.cells.iter().enumerate().map(predecessor).collect::<Result<Vec<_>>>()?;
         expression.with_predecessors(&earlier).map_err(|error| match error {
-            DataError::NotLater { sample } => field.fault(sample, Fault::NotLater),
+            DataError::NotLater { sample } => field.fault(sample, Fault::Circle),
             other => other.into(),
         })
     }

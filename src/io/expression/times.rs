@@ -34,7 +34,7 @@ impl Field {
                 let word = if after.is_empty() { before } else { after };
                 Ok((number, word.trim_matches([' ', '_']).to_lowercase()))
             }
-            None => self.number(sample).map(|number| (number, String::new())),
+            None => Err(self.fault(sample, Fault::NotATime { text: self.label(sample)?.into() })),
         }
     }
 

@@ -42,6 +42,7 @@ impl Grid {
             c == 0
                 || first.is_some_and(|row| is_word(row.get(c)))
                 || words::heads_names(&header.names[c])
+                || words::certain_role(&header.names[c], false) == Some(crate::io::Role::Series)
         };
         let keeps_text: Vec<bool> = (0..width).map(|column| all_text || may_name(column)).collect();
         table.budget.charge(width * size_of::<Contents>())?;

@@ -130,6 +130,7 @@ pub(in crate::io) fn certain_role(name: &str, is_sheet: bool) -> Option<Role> {
         {
             Role::Perturbed
         }
+        _ if Words("overexpression overexpressed").has(name) => Role::Overexpressed,
         _ if Words("batch plate lane").has(name) => Role::Category,
         _ => return None,
     })

@@ -69,20 +69,30 @@ impl fmt::Display for TimeUse {
         let pooled = self.pooled;
         match self.replicates {
             _ if self.pseudotime => write!(f, "time: cells in pseudotime, {pooled:.0} to a bin")?,
-            Replicates::Individuals => write!(f, "time: each series is one individual")?,
+            Replicates::Individuals if pooled < 1.05 => {
+                write!(f, "time: each series is one individual")?
+            }
+            Replicates::Individuals => write!(
+                f,
+                "time: each series is one individual; {pooled:.1} samples make a time point"
+            )?,
             Replicates::Destructive => {
                 write!(f, "time: no individual is followed; {pooled:.0} samples make a time point")?
             }
         }
-        for (_, what) in
-            [(self.detrended, "a shared trend"), (self.centred, "each series' baseline")]
-                .into_iter()
-                .filter(|it| it.0)
-        {
-            write!(f, "; {what} was regressed out")?;
+        if self.detrended {
+            write!(f, "; a trend over time was regressed out")?;
+        }
+        if self.centred {
+            let are_series = self.pseudotime || self.replicates == Replicates::Individuals;
+            let whose = if are_series { "series'" } else { "condition's" };
+            write!(f, "; each {whose} baseline was regressed out")?;
         }
         if self.lagged == 0.0 {
-            return write!(f, "\nthe order is no better than a shuffled one, and was not used");
+            return write!(
+                f,
+                "\nthe order was not used: it is too short, or no better than a shuffled one"
+            );
         }
         let [same, lagged] = [1.0 - self.lagged, self.lagged].map(|weight| 100.0 * weight);
         write!(

@@ -1,0 +1,121 @@
+//! Which genes were perturbed in which samples.
+
+use rustc_hash::FxHashSet;
+use serde::Serialize;
+
+use super::{DataError, ExpressionView, check_index};
+
+/// A measured gene that was perturbed in a sample, which so says nothing about that gene's regulators.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Knockout {
+    /// The gene's index.
+    pub gene: usize,
+    /// The sample's index.
+    pub sample: usize,
+}
+
+/// What was done to a gene.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[non_exhaustive]
+pub enum Change {
+    /// It was knocked out or down.
+    Down,
+    /// It was over-expressed.
+    Up,
+}
+
+/// A gene that was perturbed in a sample. It need not be measured.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[non_exhaustive]
+pub struct Perturbation {
+    /// The gene's name, as the data spell it if they have it.
+    pub gene: String,
+    /// The sample's index.
+    pub sample: usize,
+    /// What was done to it.
+    pub change: Change,
+}
+
+impl ExpressionView<'_> {
+    /// Adds perturbations, each a gene's name and a sample's index. A sample may have several, and a
+    /// gene that the data lack can still be found to regulate.
+    ///
+    /// ```
+    /// use bma::{Change, Expression};
+    ///
+    /// let expression = Expression::from_row_major(["GAL1", "GAL7"], &[5.0, 4.0, 0.1, 0.2, 9.0, 8.0])?
+    ///     .with_perturbations(Change::Down, [("GAL4", 1)])?
+    ///     .with_perturbations(Change::Up, [("GAL4", 2)])?;
+    /// assert_eq!(expression.perturbations().len(), 2);
+    /// # Ok::<(), bma::DataError>(())
+    /// ```
+    pub fn with_perturbations(
+        mut self,
+        change: Change,
+        perturbations: impl IntoIterator<Item = (impl AsRef<str>, usize)>,
+    ) -> Result<Self, DataError> {
+        let matcher = std::cell::LazyCell::new(|| self.matcher());
+        let (mut all, mut measured) = (Vec::new(), Vec::new());
+        for (name, sample) in perturbations {
+            check_index("sample", sample, self.sample_count)?;
+            let found = matcher.find(name.as_ref());
+            measured.extend(found.map(|gene| Knockout { gene, sample }));
+            let gene = found.map_or(name.as_ref(), |gene| &self.genes[gene]).to_owned();
+            if gene.is_empty() {
+                return Err(DataError::UnknownGene { name: gene });
+            }
+            all.push(Perturbation { gene, sample, change });
+        }
+        drop(matcher);
+        self.knockouts.extend(measured);
+        self.perturbations.extend(all);
+        self.renumber(Some, Some);
+        Ok(self)
+    }
+
+    /// Adds knock-outs or knock-downs of measured genes, each a gene's name and a sample's index.
+    pub fn with_knockouts(
+        self,
+        knockouts: impl IntoIterator<Item = (impl AsRef<str>, usize)>,
+    ) -> Result<Self, DataError> {
+        let (knockouts, matcher) = (Vec::from_iter(knockouts), self.matcher());
+        if let Some((name, _)) = knockouts.iter().find(|it| matcher.find(it.0.as_ref()).is_none()) {
+            return Err(DataError::UnknownGene { name: name.as_ref().into() });
+        }
+        self.with_perturbations(Change::Down, knockouts)
+    }
+
+    /// The perturbations of the genes that are measured.
+    pub fn knockouts(&self) -> &[Knockout] {
+        &self.knockouts
+    }
+
+    /// All perturbations, by gene and then by sample.
+    pub fn perturbations(&self) -> &[Perturbation] {
+        &self.perturbations
+    }
+
+    /// Each knock-out's gene and sample.
+    pub(crate) fn knocked_out(&self) -> FxHashSet<(usize, usize)> {
+        self.knockouts.iter().map(|it| (it.gene, it.sample)).collect()
+    }
+
+    /// Keeps the aliases and perturbations whose gene and sample have new numbers. A perturbed gene
+    /// that has none is no longer measured.
+    pub(super) fn renumber(
+        &mut self,
+        genes: impl Fn(usize) -> Option<usize>,
+        samples: impl Fn(usize) -> Option<usize>,
+    ) {
+        let new = |old: &Knockout| {
+            Some(Knockout { gene: genes(old.gene)?, sample: samples(old.sample)? })
+        };
+        self.knockouts = self.knockouts.iter().filter_map(new).collect();
+        self.knockouts.sort_unstable();
+        self.knockouts.dedup();
+        self.perturbations.retain_mut(|it| samples(it.sample).map(|new| it.sample = new).is_some());
+        self.perturbations.sort_unstable();
+        self.perturbations.dedup();
+        self.aliases.retain_mut(|(_, gene)| genes(*gene).map(|new| *gene = new).is_some());
+    }
+}
