@@ -35,6 +35,8 @@ SIMULATIONS = {
     "activity apart from mRNA": "--samples 200 --activity 0.4",
     "a quarter unlisted": "--samples 200 --unlisted 0.25",
     "slow series": "--series 10 --interval 4",
+    "Perturb-seq": "--genes 2000 --regulators 200 --samples 21000 --knockouts 20000 "
+    "--escape 0.334 --counts 1",
 }
 AT_CHANCE = ["yeast stress", "yeast series", "human ES cells"]
 Edges = set[tuple[str, ...]]
@@ -45,12 +47,13 @@ class Case:
     expression: Path
     gold: Path
     regulators: Path | None = None
+    more: tuple[Path, ...] = ()
 
     def listed(self) -> list[str]:
         return ["--regulators", str(self.regulators)] if self.regulators else []
 
     def infer(self, bma: str, options: list[str]) -> bytes:
-        infer = [bma, "infer", str(self.expression), "-q", "--threads", "1"]
+        infer = [bma, "infer", *map(str, [self.expression, *self.more]), "-q", "--threads", "1"]
         return subprocess.check_output([*infer, *self.listed(), *options])
 
     def assess(self, bma: str, options: list[str]) -> dict[str, Any]:
@@ -78,9 +81,11 @@ def each(work: Callable[[Case], Any], cases: list[Case]) -> list[Any]:
 def simulated(bma: str, scratch: Path, name: str, seeds: range) -> list[Case]:
     cases = []
     for seed in seeds:
-        case = Case(*(scratch / f"{name} {seed}.{end}" for end in ["tsv", "gold", "list"]))
+        data, gold, listed = (scratch / f"{name} {seed}.{end}" for end in ["tsv", "gold", "list"])
+        case = Case(data, gold, listed)
         files = [f"-o{case.expression}", f"--gold={case.gold}", f"--list={case.regulators}"]
-        options = ["--genes=200", f"--seed={seed}", *SIMULATIONS[name].split()]
+        options = [f"--seed={seed}", *SIMULATIONS[name].split()]
+        options += [] if "--genes" in options else ["--genes=200"]
         subprocess.check_call([bma, "simulate", *options, *files])
         cases.append(case)
     return cases
@@ -99,12 +104,17 @@ def families(bma: str, shared: Path, scratch: Path) -> dict[str, list[Case]]:
     def unlisted(name: str) -> list[Case]:
         return [Case(it.expression, it.gold) for it in simulated(bma, scratch, name, range(1))]
 
+    knockouts, knockdowns = real("suite/dream4_knockout_*"), real("suite/dream4_knockdown_*")
     yeast = shared / "data/yeast100"
     return {
         "DREAM4 series": dream4("timeseries"),
         "DREAM4 multifactorial": dream4("multifactorial"),
-        "DREAM4 knock-outs": real("suite/dream4_knockout_*"),
-        "DREAM4 knock-downs": real("suite/dream4_knockdown_*"),
+        "DREAM4 knock-outs": knockouts,
+        "DREAM4 knock-downs": knockdowns,
+        "DREAM4, those two and the series": [
+            Case(it.expression, it.gold, more=(out.expression, down.expression))
+            for it, out, down in zip(dream4("timeseries"), knockouts, knockdowns, strict=True)
+        ],
         "B. subtilis": real("data/bsubtilis"),
         "E. coli": real("data/ecoli"),
         "S. aureus": real("suite/saureus_precise"),
@@ -154,25 +164,26 @@ def unless_refused(bma: str, cases: list[Case]) -> str:
         return "refused"
 
 
-def shuffled(case: Case, path: Path) -> tuple[Case, str] | None:
-    """The case with its column of times shuffled, and that column's name, if there is one."""
+def shuffled(case: Case, endings: tuple[str, ...], path: Path) -> tuple[Case, str] | None:
+    """The case with the column whose name has such an ending shuffled, and that name, if any."""
     opener = gzip.open if case.expression.suffix == ".gz" else open
     with opener(case.expression, "rt") as file:
-        header, *rows = (line.rstrip().split("\t") for line in file if line.strip())
+        header, *rows = (line.rstrip("\r\n").split("\t") for line in file if line.strip())
     names = [name.strip('"') for name in header]
-    at = next((at for at, name in enumerate(names) if name.lower().endswith("time")), None)
-    if at is None:
+    at = next((at for at, name in enumerate(names) if name.lower().endswith(endings)), None)
+    if at is None or case.more:
         return None
-    times = random.Random(0).sample([cells[at] for cells in rows], len(rows))
-    rows = [[*cells[:at], time, *cells[at + 1 :]] for cells, time in zip(rows, times, strict=True)]
+    cells = random.Random(0).sample([old[at] for old in rows], len(rows))
+    rows = [[*old[:at], cell, *old[at + 1 :]] for old, cell in zip(rows, cells, strict=True)]
     path.write_text("".join("\t".join(cells) + "\n" for cells in [header, *rows]))
     return Case(path, case.gold, case.regulators), names[at]
 
 
-def print_time(bma: str, sets: dict[str, list[Case]], scratch: Path) -> None:
-    heading("data", "with times", "without", "times shuffled")
+def print_use(bma: str, sets: dict[str, list[Case]], what: str, scratch: Path) -> None:
+    endings = ("time",) if what == "times" else ("knockout", "knockdown")
+    heading("data", f"with {what}", "without", f"{what} shuffled")
     for name, cases in sets.items():
-        mixed = [shuffled(case, scratch / f"shuffled{at}.tsv") for at, case in enumerate(cases)]
+        mixed = [shuffled(it, endings, scratch / f"mixed{at}.tsv") for at, it in enumerate(cases)]
         if timed := [it for it in mixed if it]:
             without = assess(bma, cases, f"--unused={timed[0][1]}")
             found = [assess(bma, cases), without, assess(bma, [it[0] for it in timed])]
@@ -190,7 +201,7 @@ def print_ranking(commands: list[str], sets: dict[str, list[Case]]) -> None:
     heading("data", *(f"without {part}" for part in PARTS), "fastbma", "bmalr")
     variants = [f"--without={part}" for part in PARTS] + ["--method=fastbma", "--method=bmalr"]
     for name, cases in sets.items():
-        if name not in AT_CHANCE:
+        if name not in AT_CHANCE and not cases[0].more:
             row(name, *(precision(assess(bma, cases, variant)) for variant in variants))
 
 
@@ -213,9 +224,12 @@ def main(scratch: Path, bma: str, shared: str, *others: str) -> None:
         print_counts(commands, name, cases, ["--min-probability=0.5", *trap.options])
     heading("simulation", *columns)
     for name in SIMULATIONS:
-        print_counts(commands, name, simulated(bma, scratch, name, range(10, 15)), ["--fdr=0.1"])
+        cases = simulated(bma, scratch, name, range(10, 12 if name == "Perturb-seq" else 15))
+        print_counts(commands, name, cases, ["--fdr=0.1"])
+    screens = cases
     sets = families(bma, Path(shared), scratch)
-    print_time(bma, sets, scratch)
+    print_use(bma, sets, "times", scratch)
+    print_use(bma, sets | {"simulated Perturb-seq": screens[:1]}, "labels", scratch)
     print_ranking(commands, sets)
 
 

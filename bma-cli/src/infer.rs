@@ -264,8 +264,8 @@ pub(crate) fn run(arguments: &Arguments, cluster: Option<&Cluster>) -> Result {
     let inference = arguments.inference([regulators, targets], priors)?;
 
     let expected = Expected { regulators, targets, priors: &prior_genes };
-    let expression = arguments.input.read(&reading, &expected, |_| Ok(()))?;
-    let plan = watch::timed("prepared", |control| inference.plan(&expression, control))?;
+    let experiments = arguments.input.read(&reading, &expected, |_| Ok(()))?;
+    let plan = watch::timed("prepared", |control| inference.plan_all(&experiments, control))?;
     let lead = |executor: &mut dyn Executor| {
         destinations.map_or(Ok(()), |files| files.fill(&arguments.writing, &plan, executor))
     };

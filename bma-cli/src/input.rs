@@ -1,8 +1,8 @@
 //! The options for reading expression data.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use bma::io::{ExpressionReader, GeneList, Note, Orientation, Role, Schema};
+use bma::io::{ExpressionReader, Fault, GeneList, Note, Orientation, Role, Schema};
 use bma::{Expression, Values};
 use clap::ValueEnum;
 
@@ -25,9 +25,10 @@ enum ValuesName {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Reading")]
 pub(crate) struct Input {
-    /// A table (tab, comma, semicolon or space separated; gzip; xlsx), GCT, 10x, h5ad or loom
-    #[arg(help_heading = "Arguments")]
-    pub(crate) file: PathBuf,
+    /// A table (tab, comma, semicolon or space separated; gzip; xlsx), GCT, 10x, h5ad or loom;
+    /// several are experiments that give one network
+    #[arg(help_heading = "Arguments", value_name = "FILE", required = true)]
+    pub(crate) files: Vec<PathBuf>,
     /// Where the genes are, if the file holds no evidence
     #[arg(long, value_enum, ignore_case = true)]
     genes: Option<Genes>,
@@ -40,9 +41,10 @@ pub(crate) struct Input {
     /// Merge genes with the same name
     #[arg(long)]
     merge_duplicates: bool,
-    /// A sample sheet: series, time or pseudotime, knock-outs and covariates
+    /// A sample sheet: series, time or pseudotime, knock-outs and covariates; one for all experiments,
+    /// or once for each in turn, with `none` where there is none
     #[arg(long, value_name = "FILE")]
-    samples: Option<PathBuf>,
+    samples: Vec<PathBuf>,
     /// The column of times, in the table, the sample sheet or the cells' annotations
     #[arg(long, value_name = "COLUMN")]
     time: Option<String>,
@@ -55,6 +57,9 @@ pub(crate) struct Input {
     /// The column that names the genes that were knocked out or down
     #[arg(long, value_name = "COLUMN")]
     perturbed: Option<String>,
+    /// The column that names the genes that were over-expressed
+    #[arg(long, value_name = "COLUMN")]
+    overexpressed: Option<String>,
     /// The columns to regress out, beyond batch, plate and lane
     #[arg(long, value_name = "COLUMNS", value_delimiter = ',')]
     covariates: Vec<String>,
@@ -107,7 +112,13 @@ impl Input {
         })
     }
 
-    fn reader(&self, reading: &Reading, expected: &Expected<'_>) -> Result<ExpressionReader> {
+    /// `absent` are the named columns that this experiment lacks.
+    fn reader(
+        &self,
+        reading: &Reading,
+        expected: &Expected<'_>,
+        absent: &[String],
+    ) -> Result<ExpressionReader> {
         let mut table = reading.table("")?;
         table.header = self.no_header.then_some(false).or(table.header);
         table.sheet = self.sheet.clone().or(table.sheet);
@@ -125,12 +136,14 @@ impl Input {
             (&self.series, Role::Series),
             (&self.pseudotime, Role::Pseudotime),
             (self.perturbed.as_slice(), Role::Perturbed),
+            (self.overexpressed.as_slice(), Role::Overexpressed),
             (&self.covariates, Role::Covariate),
             (&self.unused, Role::Unused),
             (names_column.as_slice(), Role::GeneNames),
         ] {
             table.roles.extend(names.iter().map(|name| (name.clone(), role)));
         }
+        table.roles.retain(|role| !absent.contains(&role.0));
         let gene_names = reading.genes("gene-names", names_file)?;
         let mut reader = ExpressionReader::new()
             .table(table)
@@ -143,7 +156,6 @@ impl Input {
             .normalize(self.normalize);
         reader = self.values().into_iter().fold(reader, ExpressionReader::values);
         reader = self.layer.iter().fold(reader, ExpressionReader::layer);
-        reader = self.samples.iter().fold(reader, ExpressionReader::sample_sheet);
         for (what, list) in [("regulators", expected.regulators), ("targets", expected.targets)] {
             if let Some(list) = list {
                 reader = reader.expect_genes(what, &list.names).aliases(list.aliases.clone());
@@ -155,21 +167,61 @@ impl Input {
         Ok(reader)
     }
 
-    /// Reads the data, after showing how.
+    /// Reads each experiment, after showing how. A column that an option names must be in one of them.
     pub(crate) fn read(
         &self,
         reading: &Reading,
         expected: &Expected<'_>,
-        show: impl FnOnce(&Schema) -> Result,
+        show: impl Fn(&Schema) -> Result,
+    ) -> Result<Vec<Expression>> {
+        if self.samples.len() > 1 && self.samples.len() != self.files.len() {
+            return Err("give --samples once, or once for each file".into());
+        }
+        let (mut all, mut nowhere) = (Vec::new(), None::<Vec<String>>);
+        for (at, path) in self.files.iter().enumerate() {
+            let sheet = self.samples.get(at).or(self.samples.first()).map(PathBuf::as_path);
+            let sheet = sheet.filter(|&sheet| self.files.len() == 1 || sheet != Path::new("none"));
+            let mut absent = Vec::new();
+            all.push(self.read_one((path, sheet), (reading, expected), &mut absent, &show)?);
+            absent.retain(|name| nowhere.as_ref().is_none_or(|all| all.contains(name)));
+            nowhere = Some(absent);
+        }
+        match nowhere.unwrap_or_default().first() {
+            Some(name) => Err(format!("no experiment has a column {name:?}").into()),
+            None => Ok(all),
+        }
+    }
+
+    fn read_one(
+        &self,
+        (path, sheet): (&Path, Option<&Path>),
+        (reading, expected): (&Reading, &Expected<'_>),
+        absent: &mut Vec<String>,
+        show: &dyn Fn(&Schema) -> Result,
     ) -> Result<Expression> {
         let explain = |error: bma::io::ReadError| {
-            let is_sheet = error.file.is_some() && error.file == self.samples;
+            let is_sheet = sheet.is_some() && error.file.as_deref() == sheet;
             remedy::for_table(&error, if is_sheet { "samples" } else { "" })
         };
-        let reader = self.reader(reading, expected)?;
-        let file = reader.open(&self.file).map_err(explain)?;
+        let reader = self.reader(reading, expected, absent)?;
+        let reader = sheet.into_iter().fold(reader, ExpressionReader::sample_sheet);
+        let file = match reader.open(path) {
+            Err(error) => match &*error.fault {
+                Fault::NotFound { what: "column", name, .. }
+                    if self.files.len() > 1 && !absent.contains(name) =>
+                {
+                    absent.push(name.clone());
+                    return self.read_one((path, sheet), (reading, expected), absent, show);
+                }
+                _ => return Err(explain(error)),
+            },
+            Ok(file) => file,
+        };
         show(file.schema())?;
         let (mut expression, report) = file.read().map_err(explain)?;
+        if self.files.len() > 1 {
+            watch::say(format_args!("{}:", path.display()));
+        }
         watch::say(&report);
         if report.notes.iter().any(|note| matches!(note, Note::Unused(_))) {
             watch::say(remedy::FOR_UNUSED);

@@ -41,7 +41,7 @@ fn show(schema: &Schema) -> Result {
 }
 
 pub(crate) fn run(Arguments { kind, response, regulators, input, reading }: &Arguments) -> Result {
-    let (path, regulators) = (&input.file, reading.genes("regulators", regulators.as_deref())?);
+    let (path, regulators) = (&input.files[0], reading.genes("regulators", regulators.as_deref())?);
     let guessed = match reading.table("")?.kind_of(path) {
         Kind::Genes => As::Genes,
         Kind::Edges => As::Edges,
@@ -51,6 +51,9 @@ pub(crate) fn run(Arguments { kind, response, regulators, input, reading }: &Arg
     if matches!(kind, As::Expression) && response.is_none() {
         let expected = Expected { regulators: regulators.as_ref(), ..Expected::default() };
         return input.read(reading, &expected, show).map(drop);
+    }
+    if input.files.len() > 1 {
+        return Err("only expression data can be inspected several files at a time".into());
     }
     show(&reading.with("", |mut table| {
         table.regulators = regulators.map(|list| list.names).unwrap_or_default();

@@ -26,6 +26,12 @@ pub(crate) struct Arguments {
     /// The time points of each series
     #[arg(long, value_name = "N", default_value_t = 21, requires = "series")]
     points: usize,
+    /// Knock out one regulator, each in turn, in this many of the samples or series
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    knockouts: usize,
+    /// The share of those in which the knock-out fails
+    #[arg(long, value_name = "SHARE", default_value_t = 0.0, requires = "knockouts")]
+    escape: f64,
     /// The standard deviation of a measurement, in log2 units
     #[arg(long, value_name = "X", default_value_t = 0.2)]
     noise: f64,
@@ -67,6 +73,8 @@ pub(crate) fn run(arguments: &Arguments) -> Result {
         mean_in_degree: arguments.in_degree,
         runs: arguments.series.unwrap_or(arguments.samples),
         points: arguments.series.and(Some(arguments.points)),
+        knockouts: arguments.knockouts,
+        escape: arguments.escape,
         noise: arguments.noise,
         counts: arguments.counts,
         batches: arguments.batches,

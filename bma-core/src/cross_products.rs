@@ -1,6 +1,6 @@
 //! The matrix `XᵀX` of standardised variables, whole or a row at a time.
 
-use std::ops::Deref;
+use std::ops::{Deref, Range};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
@@ -37,6 +37,14 @@ pub struct Row {
 impl Row {
     /// From products of variables of length 1.
     pub fn new(values: &[f64]) -> Self {
+        pulp::Arch::new().dispatch(
+            #[inline(always)]
+            || Self::split(values),
+        )
+    }
+
+    #[inline(always)]
+    fn split(values: &[f64]) -> Self {
         let padded = values.len().next_multiple_of(PADDING);
         let mut planes = Aligned::filled(0.0, padded + values.len());
         let (singles, remainders) = planes.split_at_mut(padded);
@@ -46,6 +54,26 @@ impl Row {
             *remainder = f32::from_bits(left_out as u32);
         }
         Self { planes, padded }
+    }
+
+    /// `(self − components · own) · rescale · rescale[variable]`, where `own` is that variable's components.
+    #[inline(always)]
+    fn downdated(&self, variable: usize, components: &Mat<f64>, rescale: &[f64]) -> Self {
+        let mut values = vec![0.0; rescale.len()];
+        let parts = self.planes.iter().zip(&self.planes[self.padded..]);
+        for (value, (&single, &remainder)) in values.iter_mut().zip(parts) {
+            *value = Self::join(single, remainder);
+        }
+        for direction in 0..components.ncols() {
+            let all = components.col_as_slice(direction);
+            for (value, other) in values.iter_mut().zip(all) {
+                *value -= all[variable] * other;
+            }
+        }
+        for (value, other) in values.iter_mut().zip(rescale) {
+            *value *= rescale[variable] * other;
+        }
+        Self::split(&values)
     }
 
     #[inline(always)]
@@ -238,15 +266,15 @@ impl CrossProducts {
     fn compute(&self, block: usize, within: usize) -> RowRef<'_> {
         let start = block * self.block_height;
         let height = self.block_height.min(self.size - start);
-        let multiply = || self.multiply(start, height);
+        let rows = |wanted| self.rows(start..start + height, wanted);
         let take = |room: usize| room.checked_sub(1);
         if self.room.fetch_update(Ordering::Relaxed, Ordering::Relaxed, take).is_err() {
-            return RowRef(Holder::Computed(Arc::new(Row::new(multiply().col_as_slice(within)))));
+            return RowRef(Holder::Computed(Arc::new(rows(within..within + 1).swap_remove(0))));
         }
         let mut used = false;
         let rows = self.blocks[block].get_or_init(|| {
             used = true;
-            rows_of(&multiply()).collect()
+            rows(0..height).into()
         });
         if !used {
             self.room.fetch_add(1, Ordering::Relaxed);
@@ -254,19 +282,21 @@ impl CrossProducts {
         RowRef(Holder::Stored(&rows[within]))
     }
 
-    /// These rows, one in each column.
-    fn multiply(&self, start: usize, height: usize) -> Mat<f64> {
+    /// The `wanted` rows of a block.
+    fn rows(&self, block: Range<usize>, wanted: Range<usize>) -> Vec<Row> {
         match &self.source {
             Source::Complete => unreachable!("every row is stored"),
-            Source::Columns(all) => products(Mat::as_ref(all), all.subcols(start, height)),
+            Source::Columns(all) => {
+                let tile = products(Mat::as_ref(all), all.subcols(block.start, block.len()));
+                wanted.map(|column| Row::new(tile.col_as_slice(column))).collect()
+            }
+            // Its blocks are single rows.
             Source::Downdated { whole, components, rescale } => {
-                let mut row =
-                    products(components.transpose(), components.transpose().subcols(start, 1));
-                let entries = row.col_as_slice_mut(0).iter_mut().zip(rescale);
-                for ((entry, other), before) in entries.zip(whole.row(start).tail(0)) {
-                    *entry = (before - *entry) * (rescale[start] * other);
-                }
-                row
+                let before = whole.row(block.start);
+                vec![pulp::Arch::new().dispatch(
+                    #[inline(always)]
+                    || before.downdated(block.start, components, rescale),
+                )]
             }
         }
     }

@@ -42,7 +42,7 @@ impl Layout<'_> {
         let allowed = (0..self.terms.len()).filter(|&term| log_odds[term] > f64::NEG_INFINITY);
         let own_past = self.own_past(regression.target);
         let rival = |term: usize| self.owners[term].filter(|_| Some(term) != own_past);
-        let mut merits = vec![None::<(f64, f64)>; self.regulators.len()];
+        let mut merits = vec![None::<(f64, f64)>; ranking.regulators.len()];
         for (term, owner) in allowed.clone().filter_map(|term| Some((term, rival(term)?))) {
             let merit = merits[owner].get_or_insert((ranking.regulators[owner], 0.0));
             merit.1 = merit.1.max(regression.correlations[term].abs());

@@ -77,7 +77,7 @@ impl<'a> Columns<'a> {
             let values = place.unwrap_or(&mut scratch);
             let recipe = Recipe::new(frame, variable, (column, &all), values);
             let unperturbed = values.iter().zip(&is_perturbed).filter(|it| !it.1);
-            let fourth_powers: f64 = unperturbed.map(|it| it.0.powi(4)).sum();
+            let fourth_powers = unperturbed.fold(0.0, |sum, it| sum + it.0.powi(4));
             let detected = column.stored().iter().filter(|&&value| value != 0.0).count();
             Ok((recipe, fourth_powers.recip().min(detected as f64)))
         };

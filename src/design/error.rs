@@ -18,6 +18,12 @@ pub enum InferError {
     /// Two settings do not go together, or one lacks what it needs.
     #[error("{0}")]
     Conflict(&'static str),
+    /// Two experiments have the same values.
+    #[error("experiments {first} and {second} have the same values, which would count twice")]
+    SameExperiment { first: usize, second: usize },
+    /// One of several experiments cannot be used.
+    #[error("experiment {number}: {cause}")]
+    Experiment { number: usize, cause: Box<InferError> },
     /// A regression needs a few rows.
     #[error(
         "too few samples: a regression needs {needed} {rows}, and one more per covariate, but there are {found}"

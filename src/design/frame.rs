@@ -23,9 +23,10 @@ pub(super) struct LeftOut {
 #[derive(Clone, Debug)]
 pub(crate) struct Frame<'a> {
     pub(crate) expression: ExpressionView<'a>,
+    /// Which experiment it is of.
+    pub(crate) experiment: usize,
     /// The genes that vary, in the order of their names. Their places here are their numbers.
     pub(crate) genes: Vec<usize>,
-    pub(crate) constant: Vec<usize>,
     pub(crate) scaling: Scaling,
     pub(crate) series: Option<Series>,
     /// What the default method found out about the times.
@@ -62,12 +63,20 @@ impl<'a> Frame<'a> {
                 return Err(InferError::Negative { gene, sample, value });
             }
         }
-        let (constant, genes): (_, Vec<_>) =
-            order.into_iter().partition(|&gene| Scale::of(&ranges[gene]).is_constant());
+        let genes =
+            order.into_iter().filter(|&gene| !Scale::of(&ranges[gene]).is_constant()).collect();
         let scaling = Scaling::new(&expression, transform, values);
         let (series, course, left_out) = (None, None, FxHashMap::default());
-        let frame =
-            Self { expression, genes, constant, scaling, series, course, averaged: 0, left_out };
+        let frame = Self {
+            expression,
+            genes,
+            scaling,
+            series,
+            course,
+            averaged: 0,
+            experiment: 0,
+            left_out,
+        };
         Ok(frame.with_left_out())
     }
 

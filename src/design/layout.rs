@@ -5,7 +5,7 @@ use std::sync::Arc;
 use bma_core::CrossProducts;
 
 use super::columns::BLOCK_ROWS;
-use super::{Frame, Term, Transform};
+use super::{Frame, Roster, Term, Transform};
 
 /// Data with more values than this are not made dense, if their cross-products are smaller.
 const MOST_VALUES_HELD: usize = 1 << 25;
@@ -20,11 +20,12 @@ thread_local! {
 #[derive(Debug)]
 pub(crate) struct Layout<'a> {
     pub(crate) frame: Arc<Frame<'a>>,
-    /// The gene of each regulator, ascending.
-    pub(crate) regulators: Vec<usize>,
+    /// Each gene's number in the roster, and the other way round.
+    pub(crate) numbers: Vec<usize>,
+    locals: Vec<Option<usize>>,
     /// Those of one regulator are adjacent.
     pub(crate) terms: Vec<Term>,
-    /// Each term's place in `regulators`.
+    /// Each term's place among the roster's regulators.
     pub(crate) owners: Vec<Option<usize>>,
     /// Where [`Term::OwnPast`] is, if anywhere.
     pub(super) own_past_term: Option<usize>,
@@ -33,8 +34,16 @@ pub(crate) struct Layout<'a> {
 }
 
 impl<'a> Layout<'a> {
-    /// Takes terms of these regulators and of no gene, and adds the target's own past if they lack it.
-    pub(crate) fn new(frame: Frame<'a>, regulators: Vec<usize>, mut terms: Vec<Term>) -> Self {
+    /// Takes the `terms` of the frame's regulators and of no gene, and adds the target's own past if they lack it.
+    pub(crate) fn new(
+        frame: Frame<'a>,
+        roster: &Roster,
+        terms: impl FnOnce(&Frame<'a>, &[usize]) -> Vec<Term>,
+    ) -> Self {
+        let (numbers, mut locals) = (roster.numbers_in(&frame), vec![None; roster.len()]);
+        numbers.iter().enumerate().for_each(|(gene, &number)| locals[number] = Some(gene));
+        let regulators = Vec::from_iter(roster.regulators.iter().filter_map(|&gene| locals[gene]));
+        let mut terms = terms(&frame, &regulators);
         terms.sort_by_key(|term| term.regulator().unwrap_or(usize::MAX));
         let mut earlier = vec![None; frame.genes.len()];
         for (position, term) in terms.iter().enumerate() {
@@ -55,8 +64,13 @@ impl<'a> Layout<'a> {
         let own_past_term = lacks_past.then_some(terms.len());
         terms.extend(lacks_past.then_some(Term::OwnPast));
         let owners =
-            terms.iter().map(|term| regulators.binary_search(&term.regulator()?).ok()).collect();
-        Self { frame: Arc::new(frame), regulators, terms, owners, own_past_term, earlier }
+            terms.iter().map(|term| roster.regulator(numbers[term.regulator()?])).collect();
+        Self { frame: Arc::new(frame), numbers, locals, terms, owners, own_past_term, earlier }
+    }
+
+    /// The frame's number of a gene of the roster, if it varies here.
+    pub(crate) fn local(&self, gene: usize) -> Option<usize> {
+        self.locals[gene]
     }
 
     /// The term that is a target's own past, in a time series.
@@ -70,6 +84,11 @@ impl<'a> Layout<'a> {
             self.terms.partition_point(|term| term.regulator().is_some_and(|other| other < bound))
         };
         before(gene)..before(gene + 1)
+    }
+
+    /// The number of regulators that vary here.
+    pub(crate) fn regulators(&self) -> usize {
+        self.owners.chunk_by(|a, b| a == b).filter(|terms| terms[0].is_some()).count()
     }
 
     pub(crate) fn hidden_inputs(&self) -> usize {

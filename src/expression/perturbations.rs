@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 
-use super::{DataError, ExpressionView, check_index};
+use super::{Column, DataError, ExpressionView, check_index};
 
 /// A measured gene that was perturbed in a sample, which so says nothing about that gene's regulators.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -93,6 +93,32 @@ impl ExpressionView<'_> {
     /// All perturbations, by gene and then by sample.
     pub fn perturbations(&self) -> &[Perturbation] {
         &self.perturbations
+    }
+
+    /// The same without knock-outs to leave out, if of many perturbed genes no more moved than would by
+    /// chance. Their samples then say as much about their regulators as any others.
+    pub(crate) fn without_idle_knockouts(mut self) -> Self {
+        let genes = Vec::from_iter(self.knockouts.chunk_by(|a, b| a.gene == b.gene));
+        let has_moved = |own: &[Knockout], column: &Column| {
+            let (count, others) = (own.len() as f64, (self.sample_count - own.len()) as f64);
+            let [mut inside, mut sum, mut squares] = [0.0; 3];
+            for (sample, value) in column.entries() {
+                match own.binary_search_by_key(&sample, |it| it.sample) {
+                    Ok(_) => inside += value,
+                    Err(_) => (sum, squares) = (sum + value, squares + value * value),
+                }
+            }
+            let (shift, variance) =
+                (inside / count - sum / others, squares / others - (sum / others).powi(2));
+            others < 4.0 || shift * shift > 9.0 * variance * (1.0 / count + 1.0 / others)
+        };
+        if genes.len() >= 20 {
+            let moved = self.map_columns(genes.iter().map(|&own| (own[0].gene, own)), has_moved);
+            if 25 * moved.iter().filter(|&&it| it).count() <= genes.len() {
+                self.knockouts.clear();
+            }
+        }
+        self
     }
 
     /// Each knock-out's gene and sample.

@@ -16,7 +16,9 @@ use auto::{Auto, Tuned};
 use fastbma::FastBma;
 pub use report::{OldLog, Report};
 pub use solver::Round;
-pub(crate) use solver::{Demand, Estimates, Job, JobSize, Profile, Solver, Target, solve_each};
+pub(crate) use solver::{
+    Combined, Demand, Estimates, Findings, Job, JobSize, Profile, Solver, Target, solve_each,
+};
 
 /// How to infer each target's regulators. The default is [`Auto`].
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -22,7 +22,7 @@ pub struct Report {
     pub regulators: usize,
     /// The number of targets.
     pub targets: usize,
-    /// What the values were taken to be, if that chose the transform.
+    /// What the values were taken to be, if that chose the transform. This and the next two are of the first experiment.
     pub values: Option<Values>,
     /// Whether the samples' sequencing depth was regressed out.
     pub depth: bool,
@@ -86,12 +86,12 @@ impl Report {
         found.unmatched
     }
 
-    pub(crate) fn new(method: &'static str, frame: &Frame<'_>) -> Self {
-        let scaling = &frame.scaling;
+    pub(crate) fn new(method: &'static str, frames: &[&Frame<'_>]) -> Self {
+        let scaling = &frames[0].scaling;
         Self {
             method,
             observations: 0,
-            averaged: frame.averaged,
+            averaged: frames.iter().map(|frame| frame.averaged).sum(),
             regulators: 0,
             targets: 0,
             values: scaling.values,
@@ -122,15 +122,17 @@ impl fmt::Display for Report {
             f,
             "{method}: {regulators} regulators × {targets} targets, {observations} observations"
         )?;
-        self.values.iter().try_for_each(|values| write!(f, " of {values}"))?;
-        match self.transform {
-            Transform::None => {}
-            Transform::SquareRoot => write!(f, ", on square roots")?,
-            Transform::Log => write!(f, ", on logarithms")?,
-            Transform::Log1p => write!(f, ", on ln(1 + x)")?,
-        }
-        if self.depth {
-            write!(f, ", sequencing depth regressed out")?;
+        if self.choices.as_ref().is_none_or(|choices| choices.experiments.len() == 1) {
+            self.values.iter().try_for_each(|values| write!(f, " of {values}"))?;
+            match self.transform {
+                Transform::None => {}
+                Transform::SquareRoot => write!(f, ", on square roots")?,
+                Transform::Log => write!(f, ", on logarithms")?,
+                Transform::Log1p => write!(f, ", on ln(1 + x)")?,
+            }
+            if self.depth {
+                write!(f, ", sequencing depth regressed out")?;
+            }
         }
         let g = self.median_g.filter(|_| self.choices.is_none());
         g.iter().try_for_each(|g| write!(f, ", median g {g:.1}"))?;

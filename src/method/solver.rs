@@ -8,7 +8,9 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::Choices;
-use crate::design::{Design, Frame, InferError, Layout, Regression, Term, Transform, Variables};
+use crate::design::{
+    Design, Frame, InferError, Layout, Regression, Roster, Term, Transform, Variables,
+};
 use crate::network::Link;
 use crate::priors::{Baseline, MatchedPriors};
 
@@ -78,9 +80,9 @@ pub(crate) trait Solver: Debug + Send + Sync {
         solve_each(self, targets, round, control)
     }
 
-    /// One target's edges from those of each view, all in the order of their regulators.
-    fn combine(&self, _: &Layout<'_>, views: Vec<Vec<Link>>) -> Vec<Link> {
-        views.into_iter().next().unwrap_or_default()
+    /// One target's edges from what each view found.
+    fn combine(&self, findings: Findings<'_>) -> Combined {
+        Combined { edges: findings.views.concat(), support: Vec::new() }
     }
 
     /// The view from which the rounds learn.
@@ -99,7 +101,7 @@ pub(crate) trait Solver: Debug + Send + Sync {
     }
 
     /// The first round, given the one that takes the priors and the data as they are.
-    fn first_round(&self, _: &Layout<'_>, plain: Round) -> Result<Round, InferError> {
+    fn first_round(&self, _: &Roster, plain: Round) -> Result<Round, InferError> {
         Ok(plain)
     }
 
@@ -113,8 +115,13 @@ pub(crate) trait Solver: Debug + Send + Sync {
         Baseline::new(&round.priors)
     }
 
-    /// What was measured and learned.
-    fn choices(&self, _: &Layout<'_>, _last: &Round) -> Option<Choices> {
+    /// What was measured and learned. `support` is that of [`Combined`], summed over the targets.
+    fn choices(
+        &self,
+        _: (&Roster, &[Layout<'_>]),
+        _last: &Round,
+        _support: &[f64],
+    ) -> Option<Choices> {
         None
     }
 }
@@ -149,15 +156,16 @@ pub(crate) struct Profile {
     pub(crate) revision: u32,
     /// Unless the user chooses one. `None` leaves the choice to the data.
     pub(crate) transform: Option<Transform>,
-    /// Whether a time course gives it a view of the samples beside that of successive time points.
-    pub(crate) weighs_time: bool,
+    /// Whether it combines evidence: of several experiments, of perturbed genes that are not measured,
+    /// and in a time course of a view of the samples beside that of successive time points.
+    pub(crate) weighs_evidence: bool,
 }
 
 impl Profile {
     /// For a method that takes the values as they are given.
     pub(crate) fn plain(name: &'static str, revision: u32) -> Self {
         let transform = Some(Transform::None);
-        Self { name, revision, transform, weighs_time: false }
+        Self { name, revision, transform, weighs_evidence: false }
     }
 }
 
@@ -177,9 +185,10 @@ pub(crate) struct Demand {
 }
 
 /// What a method prepares from. A view is one way to regress the data, with a layout and variables of
-/// its own. All views have the same genes and regulators.
+/// its own. Those of one experiment are adjacent.
 #[derive(Debug)]
 pub(crate) struct Job<'j, 'a> {
+    pub(crate) roster: &'j Roster,
     pub(crate) layouts: &'j [Layout<'a>],
     pub(crate) variables: Vec<Variables<'a>>,
     pub(crate) priors: &'j MatchedPriors,
@@ -222,6 +231,24 @@ impl Target<'_> {
     pub(crate) fn name(&self) -> &str {
         self.layout.frame.name(self.regression.target)
     }
+}
+
+/// What the views found for one target. Genes are numbered as in the roster.
+pub(crate) struct Findings<'p> {
+    pub(crate) target: usize,
+    pub(crate) roster: &'p Roster,
+    pub(crate) layouts: &'p [Layout<'p>],
+    /// Gives the prior log-odds of each regulator's edge.
+    pub(crate) priors: &'p dyn Fn() -> Vec<f64>,
+    /// Each view's edges, in the order of their regulators.
+    pub(crate) views: Vec<Vec<Link>>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Combined {
+    pub(crate) edges: Vec<Link>,
+    /// The evidence that each experiment gave the likely edges. It may be empty.
+    pub(crate) support: Vec<f64>,
 }
 
 /// One target's result, with an entry per candidate.

@@ -21,11 +21,13 @@ pub struct Outcome {
     pub(super) sums: Vec<f32>,
 }
 
-/// One target's edges, their genes numbered as in the frame.
+/// One target's edges, their genes numbered as in the roster.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Solved {
     pub(super) gene: usize,
     pub(super) edges: Vec<Link>,
+    /// The evidence that each experiment gave the likely edges. It may be empty.
+    pub(super) support: Vec<f32>,
     pub(super) g: Option<f64>,
     pub(super) narrowed: bool,
     pub(super) timed_out: bool,

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use xxhash_rust::xxh3::{Xxh3, xxh3_128};
 
 use super::{Inference, Plan};
-use crate::expression::{Column, ExpressionView};
+use crate::expression::ExpressionView;
 use crate::priors::MatchedPriors;
 
 fn hash_of(value: &impl Serialize) -> u128 {
@@ -63,23 +63,40 @@ pub(super) fn settings_hash(
     hash_of(&(in_force(&named), priors))
 }
 
+/// Each gene's name with a hash of its values, in the order of the names.
+fn by_gene<'e>(
+    expression: &'e ExpressionView<'_>,
+    hash: impl Fn(&mut dyn Iterator<Item = (usize, f64)>) -> u128 + Sync,
+) -> Vec<(&'e String, u128)> {
+    let hashes = expression.map_genes(|it| hash(&mut it.entries().filter(|entry| entry.1 != 0.0)));
+    let mut genes = Vec::from_iter(expression.genes().iter().zip(hashes));
+    genes.sort_unstable();
+    genes
+}
+
+/// Of the values alone, in any order of the samples.
+pub(super) fn values_hash(expression: &ExpressionView<'_>) -> u128 {
+    hash_of(&by_gene(expression, |all| {
+        all.map(|(_, value)| xxh3_128(&value.to_le_bytes())).fold(0, u128::wrapping_add)
+    }))
+}
+
 /// The same for any order of the genes and any way of storing the values.
 fn data_hash(expression: &ExpressionView<'_>) -> u128 {
-    let hash_values = |column: &Column| {
+    let genes = by_gene(expression, |all| {
         let mut hash = Xxh3::new();
-        for (sample, value) in column.entries().filter(|entry| entry.1 != 0.0) {
+        for (sample, value) in all {
             hash.update([sample as u64, value.to_bits()].map(u64::to_le_bytes).as_flattened());
         }
         hash.digest128()
-    };
+    });
     let names = expression.genes();
-    let mut genes: Vec<_> = names.iter().zip(expression.map_genes(hash_values)).collect();
     let mut knockouts: Vec<_> =
         expression.knockouts().iter().map(|it| (&names[it.gene], it.sample)).collect();
-    genes.sort_unstable();
     knockouts.sort_unstable();
     let covariates: Vec<_> = expression.covariates().iter().map(|it| &it.values).collect();
-    hash_of(&(expression.sample_count(), genes, expression.timing(), covariates, knockouts))
+    let known = (expression.timing(), covariates, knockouts, expression.perturbations());
+    hash_of(&(expression.sample_count(), genes, known))
 }
 
 /// What decides a run's outcomes.
@@ -98,7 +115,11 @@ impl Plan<'_> {
             method: self.profile.name.into(),
             revision: self.profile.revision,
             instruction_set: bma_core::internal::instruction_set().into(),
-            data: *self.data_hash.get_or_init(|| data_hash(&self.layout().frame.expression)),
+            data: *self.data_hash.get_or_init(|| {
+                hash_of(&Vec::from_iter(
+                    self.first_views().map(|it| data_hash(&it.0.frame.expression)),
+                ))
+            }),
             settings: self.settings_hash,
         }
     }

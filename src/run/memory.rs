@@ -37,11 +37,12 @@ pub(super) fn spare_bytes(
     // Probabilities that sum to a few leave few above a cut.
     let likely = if demands[0].few_edges { 0 } else { (0.3 / settings.min_probability) as usize };
     let mut needed = size.targets * size.candidates.min(likely.max(16)) * size_of::<Link>();
-    let mut wanted = 0usize;
+    let (mut wanted, mut last) = (0usize, None);
     for (layout, demand) in layouts.iter().zip(demands) {
         let (terms, frame) = (layout.terms.len(), &layout.frame);
-        // Views share the data, unless they have means of their own.
-        let has_data = frame.averaged > 0 || std::ptr::eq(layout, &layouts[0]);
+        // An experiment's views share the data, unless they have means of their own.
+        let has_data =
+            frame.averaged > 0 || last.replace(frame.experiment) != Some(frame.experiment);
         needed += if has_data { frame.expression.bytes() } else { 0 }
             + layout.least_bytes()
             + threads * (96 * GROUP + 256) * terms

@@ -5,15 +5,15 @@ use std::sync::OnceLock;
 
 use bma_core::Control;
 
-use super::fingerprint::settings_hash;
+use super::fingerprint::{settings_hash, values_hash};
 use super::{Inference, memory};
-use crate::design::{Design, FEWEST_SAMPLES, Frame, GROUP, InferError, Layout, Variables};
+use crate::design::{Design, FEWEST_SAMPLES, Frame, GROUP, InferError, Layout, Roster, Variables};
 use crate::expression::{DataError, ExpressionView};
 use crate::method::{Job, JobSize, Profile, Report, Solver};
-use crate::names::Found;
+use crate::names::first_repeat;
 use crate::priors::{MatchedPriors, Weighing};
 
-/// An [`Inference`] prepared for one data set.
+/// An [`Inference`] prepared for its data.
 ///
 /// The work comes in rounds, of which the last gives the edges, and each round in independent
 /// units of up to 16 targets. Plans with equal [fingerprints](Self::fingerprint) give the same
@@ -22,7 +22,8 @@ use crate::priors::{MatchedPriors, Weighing};
 pub struct Plan<'a> {
     pub(super) profile: Profile,
     pub(super) solver: Box<dyn Solver>,
-    /// One of each per view. All have the same genes and regulators.
+    pub(super) roster: Roster,
+    /// One of each per view.
     pub(super) layouts: Vec<Layout<'a>>,
     pub(super) designs: Vec<Design<'a>>,
     pub(super) priors: MatchedPriors,
@@ -38,22 +39,6 @@ pub struct Plan<'a> {
     pub(super) report: Report,
 }
 
-/// The listed genes among those that vary, ascending, and how they were found.
-fn select(
-    what: &str,
-    names: Option<&Vec<String>>,
-    frame: &Frame<'_>,
-) -> Result<(Vec<usize>, Found), DataError> {
-    let Some(names) = names else {
-        return Ok(((0..frame.genes.len()).collect(), Found::default()));
-    };
-    let (indices, found) = frame.expression.matcher().all(what, names)?;
-    let mut genes: Vec<usize> =
-        indices.into_iter().filter_map(|index| frame.number_of(index?)).collect();
-    genes.sort_unstable();
-    Ok((genes, found))
-}
-
 fn check_samples(frame: &Frame<'_>, usable: usize) -> Result<(), InferError> {
     let rows = match frame.series {
         Some(_) => "pairs of successive time points within a series",
@@ -66,7 +51,7 @@ fn check_samples(frame: &Frame<'_>, usable: usize) -> Result<(), InferError> {
     }
 }
 
-/// The rows of each view.
+/// The rows of each view of one experiment.
 fn frames<'a>(
     expression: &ExpressionView<'a>,
     profile: &Profile,
@@ -74,9 +59,13 @@ fn frames<'a>(
     control: Control<'_>,
 ) -> Result<Vec<Frame<'a>>, InferError> {
     let Inference { transform, values, replicates, residuals, .. } = *settings;
-    let frame = Frame::new(expression.clone(), transform.or(profile.transform), values)?;
+    let expression = match profile.weighs_evidence {
+        true => expression.clone().without_idle_knockouts(),
+        false => expression.clone(),
+    };
+    let frame = Frame::new(expression, transform.or(profile.transform), values)?;
     check_samples(&frame, frame.rows())?;
-    let frames = match profile.weighs_time && !residuals {
+    let frames = match profile.weighs_evidence && !residuals {
         true => frame.by_time(replicates, control)?,
         false => vec![frame.as_published(replicates, residuals)?],
     };
@@ -84,21 +73,50 @@ fn frames<'a>(
     Ok(frames)
 }
 
+/// The same for all experiments, a list for each.
+fn all_frames<'a>(
+    experiments: &[ExpressionView<'a>],
+    profile: &Profile,
+    settings: &Inference,
+    control: Control<'_>,
+) -> Result<Vec<Vec<Frame<'a>>>, InferError> {
+    match experiments {
+        [] => return Err(DataError::Empty { what: "experiments" }.into()),
+        [only] => return Ok(vec![frames(only, profile, settings, control)?]),
+        _ if profile.weighs_evidence => {}
+        _ => return Err(InferError::Conflict("several experiments need the default method")),
+    }
+    if let Some((first, second)) = first_repeat(experiments.iter().map(values_hash)) {
+        return Err(InferError::SameExperiment { first: first + 1, second: second + 1 });
+    }
+    let of_one = |(at, expression)| {
+        let mut all =
+            frames(expression, profile, settings, control).map_err(|cause| match cause {
+                InferError::Cancelled => cause,
+                cause => InferError::Experiment { number: at + 1, cause: Box::new(cause) },
+            })?;
+        all.iter_mut().for_each(|frame| frame.experiment = at);
+        Ok(all)
+    };
+    experiments.iter().enumerate().map(of_one).collect()
+}
+
 impl<'a> Plan<'a> {
     /// Prepares the method `S`, whichever one `settings` names.
     pub(crate) fn new<S: Solver + 'static>(
         method: &S::Settings,
         settings: &Inference,
-        expression: &ExpressionView<'a>,
+        experiments: &[ExpressionView<'a>],
         control: Control<'_>,
     ) -> Result<Self, InferError> {
         let profile = S::profile(method);
-        let frames = frames(expression, &profile, settings, control)?;
-        let frame = &frames[0];
-        let mut report = Report::new(profile.name, frame);
-        let (regulators, found) = select("regulators", settings.regulators.as_ref(), frame)?;
+        let frames = all_frames(experiments, &profile, settings, control)?;
+        let firsts = Vec::from_iter(frames.iter().map(|all| &all[0]));
+        let mut roster = Roster::new(&firsts, profile.weighs_evidence);
+        let mut report = Report::new(profile.name, &firsts);
+        let (regulators, found) = roster.select("regulators", settings.regulators.as_ref())?;
         report.unmatched_regulators = report.note_loose(found);
-        let (mut targets, found) = select("targets", settings.targets.as_ref(), frame)?;
+        let (targets, found) = roster.select("targets", settings.targets.as_ref())?;
         report.unmatched_targets = report.note_loose(found);
 
         let weighing = Weighing {
@@ -111,14 +129,13 @@ impl<'a> Plan<'a> {
         };
         let mut priors = MatchedPriors::new(regulators.clone(), weighing);
         if let Some(given) = &settings.priors {
-            let found = priors.add(given, &expression.matcher(), |index| frame.number_of(index))?;
+            let found = priors.add(given, &roster.matcher(), |place| roster.number_of(place))?;
             report.unmatched_priors = report.note_loose(found);
         }
-        let layout = |frame: Frame<'a>| {
-            let terms = S::terms(method, &frame, &regulators);
-            Layout::new(frame, regulators.clone(), terms)
-        };
-        let layouts = Vec::from_iter(frames.into_iter().map(layout));
+        roster.regulators = regulators;
+        let layout =
+            |frame| Layout::new(frame, &roster, |frame, genes| S::terms(method, frame, genes));
+        let layouts = Vec::from_iter(frames.into_iter().flatten().map(layout));
 
         let most = settings.top_candidates.map_or(usize::MAX, |top| top.saturating_add(1));
         let candidates = layouts.iter().map(|it| it.terms.len().min(most)).max().unwrap_or(0);
@@ -131,6 +148,7 @@ impl<'a> Plan<'a> {
             check_samples(&layout.frame, variables.samples).map(|()| variables)
         });
         let job = Job {
+            roster: &roster,
             layouts: &layouts,
             variables: variables.collect::<Result<_, _>>()?,
             priors: &priors,
@@ -142,24 +160,7 @@ impl<'a> Plan<'a> {
         if settings.top_candidates.is_none() {
             designs.iter().try_for_each(|design| design.fill(control))?;
         }
-
-        let (frame, design) = (&layouts[0].frame, &designs[0]);
-        let (varying, flat): (Vec<_>, Vec<_>) =
-            (0..frame.genes.len()).partition(|&gene| design.varies(gene));
-        report.constant_genes =
-            frame.constant.iter().map(|&index| expression.genes()[index].clone()).collect();
-        for gene in flat {
-            if frame.rows_left_out(gene).is_empty() {
-                report.constant_genes.push(frame.name(gene).into());
-            } else if targets.binary_search(&gene).is_ok() {
-                report.knocked_out.push(frame.name(gene).into());
-            }
-        }
-        report.constant_genes.sort_unstable();
-        targets.retain(|&gene| design.varies(gene));
-        (report.observations, report.regulators, report.targets) =
-            (design.samples, regulators.len(), targets.len());
-        Ok(Self {
+        let mut plan = Self {
             settings_hash: settings_hash(method, settings, &priors),
             data_hash: OnceLock::new(),
             top_candidates: settings.top_candidates,
@@ -167,19 +168,57 @@ impl<'a> Plan<'a> {
             min_probability: settings.min_probability,
             checkpoint: settings.checkpoint.clone(),
             solver: Box::new(solver),
+            varying: Vec::new(),
             profile,
+            roster,
             layouts,
             designs,
             priors,
-            varying,
             targets,
             report,
-        })
+        };
+        plan.drop_constant_targets();
+        Ok(plan)
     }
 
-    /// The first view's, for what all have in common.
-    pub(super) fn layout(&self) -> &Layout<'a> {
-        &self.layouts[0]
+    /// The first view of each experiment.
+    pub(super) fn first_views(&self) -> impl Iterator<Item = (&Layout<'a>, &Design<'a>)> + Clone {
+        let experiment = |view: usize| self.layouts[view].frame.experiment;
+        let firsts = (0..self.layouts.len())
+            .filter(move |&it| it == 0 || experiment(it - 1) != experiment(it));
+        firsts.map(|view| (&self.layouts[view], &self.designs[view]))
+    }
+
+    /// Keeps the targets that vary in some experiment, and reports the other genes.
+    fn drop_constant_targets(&mut self) {
+        let (roster, views) = (&self.roster, self.first_views());
+        let (mut varying, mut constant, mut knocked_out) = (Vec::new(), Vec::new(), Vec::new());
+        for gene in 0..roster.len() {
+            let mut own = views
+                .clone()
+                .filter_map(|(layout, design)| Some((layout, design, layout.local(gene)?)));
+            if own.clone().any(|(_, design, local)| design.varies(local)) {
+                varying.push(gene);
+            } else if own
+                .clone()
+                .any(|(layout, _, local)| !layout.frame.rows_left_out(local).is_empty())
+            {
+                let is_asked_for = self.targets.binary_search(&gene).is_ok();
+                knocked_out.extend(is_asked_for.then(|| roster.name(gene).to_owned()));
+            } else if own.next().is_some() {
+                constant.push(roster.name(gene).to_owned());
+            }
+        }
+        let unnumbered = (0..roster.all.len()).filter(|&place| roster.number_of(place).is_none());
+        constant.extend(unnumbered.map(|place| roster.all[place].clone()));
+        constant.sort_unstable();
+        let observations = views.map(|(_, design)| design.samples).sum();
+        self.targets.retain(|gene| varying.binary_search(gene).is_ok());
+        let report = &mut self.report;
+        (report.constant_genes, report.knocked_out, self.varying) =
+            (constant, knocked_out, varying);
+        (report.observations, report.regulators, report.targets) =
+            (observations, self.roster.regulators.len(), self.targets.len());
     }
 
     /// The targets of the last round. One that learns has all genes, whichever were asked for.

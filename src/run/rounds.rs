@@ -100,9 +100,8 @@ impl Plan<'_> {
         run.total = run.done + self.work(true);
         let mut gathered = Gathered::new(self);
         run.round(&round, |outcome| gathered.add(outcome))?;
-        let (network, mut report) = gathered.finish();
+        let (network, mut report) = gathered.finish(&round);
         report.resumed_targets = run.resumed_targets;
-        report.choices = self.solver.choices(self.layout(), &round);
         report.old_logs = run.checkpoint.map(|checkpoint| checkpoint.old_logs).unwrap_or_default();
         Ok((network, report))
     }
@@ -114,8 +113,11 @@ impl Plan<'_> {
         executor: &mut dyn Executor,
         control: Control<'_>,
     ) -> Result<Learned, InferError> {
-        let choices =
-            self.solver.choices(self.layout(), &self.start(executor, control, false)?.learn()?);
+        let choices = self.solver.choices(
+            (&self.roster, &self.layouts),
+            &self.start(executor, control, false)?.learn()?,
+            &[],
+        );
         Ok(choices.ok_or(InferError::Conflict("this method learns no settings"))?.learned)
     }
 
@@ -150,6 +152,6 @@ impl Plan<'_> {
             priors: self.priors.per_regulator(),
             effective_samples: self.designs[0].samples as f64,
         };
-        self.solver.first_round(self.layout(), plain)
+        self.solver.first_round(&self.roster, plain)
     }
 }

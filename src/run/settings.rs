@@ -162,7 +162,7 @@ impl Inference {
         Self { default_prior: Some(probability), ..self }
     }
 
-    /// Keeps only each target's best `count` candidate regulators: by the priors given, then by
+    /// Keeps only each target's best `count` candidate regulators in each regression: by the priors given, then by
     /// absolute correlation. Candidates that tie at the cut all stay, as do forced ones.
     #[must_use]
     pub fn top_candidates(self, count: usize) -> Self {

@@ -5,8 +5,8 @@ use rayon::prelude::*;
 
 use super::executor::Solved;
 use super::{Outcome, Plan};
-use crate::design::{InferError, Regression, check_cancelled};
-use crate::method::{Estimates, Round, Target, solve_each};
+use crate::design::{GROUP, InferError, Regression, check_cancelled};
+use crate::method::{Combined, Estimates, Findings, Round, Target, solve_each};
 use crate::network::Link;
 use crate::priors::Baseline;
 
@@ -19,22 +19,28 @@ impl Plan<'_> {
         control: Control<'_>,
     ) -> Result<Outcome, InferError> {
         check_cancelled(control)?;
-        if round.priors.len() != self.layout().regulators.len() {
+        if round.priors.len() != self.roster.regulators.len() {
             return Err(InferError::Executor("the round belongs to another plan".into()));
         }
         let mut outcome =
             Outcome { round: round.index, unit, targets: Vec::new(), sums: Vec::new() };
+        let baseline = self.solver.baseline(round);
         if round.last {
             let mut all = Vec::new();
             for view in 0..self.layouts.len() {
-                all.extend(self.solve(round, (unit, view), control, Self::edges)?);
+                all.extend(self.solve((round, &baseline), (unit, view), control, Self::edges)?);
             }
-            all.sort_by_key(|solved| solved.gene);
-            let targets = all.par_chunk_by_mut(|a, b| a.gene == b.gene);
-            outcome.targets = targets.map(|views| self.combine(views)).collect();
+            all.sort_by_key(|(_, solved)| solved.gene);
+            let targets = all.par_chunk_by_mut(|a, b| a.1.gene == b.1.gene);
+            outcome.targets = targets.map(|views| self.combine(views, &baseline)).collect();
         } else {
             let (view, mut sums) = (self.solver.main_view(), vec![0.0; round.priors.len()]);
-            for chosen in self.solve(round, (unit, view), control, Self::regulator_probabilities)? {
+            for chosen in self.solve(
+                (round, &baseline),
+                (unit, view),
+                control,
+                Self::regulator_probabilities,
+            )? {
                 sums.iter_mut().zip(chosen).for_each(|(sum, probability)| *sum += probability);
             }
             outcome.sums = sums.into_iter().map(|sum| sum as f32).collect();
@@ -43,32 +49,45 @@ impl Plan<'_> {
     }
 
     /// One target's edges that are worth keeping, from those of each view.
-    fn combine(&self, views: &mut [Solved]) -> Solved {
-        let edges = views.iter_mut().map(|view| std::mem::take(&mut view.edges)).collect();
-        let mut edges = self.solver.combine(self.layout(), edges);
-        edges.retain(|edge| edge.probability > 0.0 && edge.probability >= self.min_probability);
+    fn combine(&self, found: &mut [(usize, Solved)], baseline: &Baseline) -> Solved {
+        let (target, mut views) = (found[0].1.gene, vec![Vec::new(); self.layouts.len()]);
+        found.iter_mut().for_each(|(view, it)| views[*view] = std::mem::take(&mut it.edges));
+        let priors = &|| self.priors.log_odds(target, baseline).regulators;
+        let findings =
+            Findings { target, roster: &self.roster, layouts: &self.layouts, priors, views };
+        let Combined { mut edges, support } = self.solver.combine(findings);
+        let knocked_out = found.iter().all(|it| it.1.knocked_out);
+        edges.retain(|edge| {
+            !knocked_out && edge.probability > 0.0 && edge.probability >= self.min_probability
+        });
         edges.shrink_to_fit();
-        Solved { edges, ..views[0].clone() }
+        let support = support.into_iter().map(|it| it as f32).collect();
+        Solved { edges, support, knocked_out, ..found[0].1.clone() }
     }
 
     /// What `summarize` makes of each target's estimates in one view, in an order that the plan fixes.
     fn solve<T: Send>(
         &self,
-        round: &Round,
+        (round, baseline): (&Round, &Baseline),
         (unit, view): (usize, usize),
         control: Control<'_>,
         summarize: impl Fn(&Self, &Target<'_>, Estimates) -> T + Sync,
     ) -> Result<Vec<T>, InferError> {
-        let (control, baseline) = (control.silent(), self.solver.baseline(round));
+        let control = control.silent();
         let design = &self.designs[view];
         let is_shared = |it: &Regression| {
             self.top_candidates.is_none() && it.varies() && design.is_shared_by(it.target)
         };
-        let regressions = design.regressions(self.targets_in(unit, round.last));
-        let (shared, apart): (Vec<_>, Vec<_>) = regressions.into_iter().partition(is_shared);
+        let targets = self.targets_in(unit, round.last).iter();
+        let mut targets =
+            Vec::from_iter(targets.filter_map(|&gene| self.layouts[view].local(gene)));
+        targets.sort_unstable();
+        let regressions =
+            targets.chunk_by(|a, b| a / GROUP == b / GROUP).flat_map(|it| design.regressions(it));
+        let (shared, apart): (Vec<_>, Vec<_>) = regressions.partition(is_shared);
 
         let shared: Vec<_> =
-            shared.into_par_iter().map(|it| self.target(view, it, &baseline)).collect();
+            shared.into_par_iter().map(|it| self.target(view, it, baseline)).collect();
         let estimates = self.solver.solve_together(&shared, round, control)?;
         let shared = shared
             .par_iter()
@@ -76,7 +95,7 @@ impl Plan<'_> {
             .map(|(target, found)| Ok(summarize(self, target, found)));
         // These have cross-products of their own, so each is made only when its turn comes.
         let apart = apart.into_par_iter().with_max_len(1).map(|regression| {
-            let target = [self.target(view, regression, &baseline)];
+            let target = [self.target(view, regression, baseline)];
             let found = match target[0].regression.varies() {
                 true => solve_each(&*self.solver, &target, round, control)?.swap_remove(0),
                 false => Estimates::default(),
@@ -89,10 +108,11 @@ impl Plan<'_> {
     fn target(&self, view: usize, mut regression: Regression, baseline: &Baseline) -> Target<'_> {
         let layout = &self.layouts[view];
         self.designs[view].leave_rows_out(&mut regression);
-        let priors = self.priors.log_odds(regression.target, baseline);
+        let gene = layout.numbers[regression.target];
+        let priors = self.priors.log_odds(gene, baseline);
         let mut log_odds = layout.by_term(&regression, &priors);
         if let Some(count) = self.top_candidates {
-            let ranking = self.priors.ranking(regression.target);
+            let ranking = self.priors.ranking(gene);
             let kept = layout.top_terms(&regression, &log_odds, &ranking, count);
             log_odds = kept.iter().map(|&term| log_odds[term]).collect();
             regression.keep(kept);
@@ -103,10 +123,10 @@ impl Plan<'_> {
     /// Each other regulator's probability, summed over its terms.
     fn regulator_probabilities(&self, target: &Target<'_>, found: Estimates) -> Vec<f64> {
         let (layout, regression) = (target.layout, &target.regression);
-        let mut sums = vec![0.0; layout.regulators.len()];
+        let mut sums = vec![0.0; self.roster.regulators.len()];
         for (candidate, probability) in found.probabilities.into_iter().enumerate() {
             if let Some(owner) = layout.owners[regression.term(candidate)]
-                && layout.regulators[owner] != regression.target
+                && self.roster.regulators[owner] != layout.numbers[regression.target]
             {
                 sums[owner] += probability;
             }
@@ -115,7 +135,11 @@ impl Plan<'_> {
     }
 
     /// The edges of one view.
-    fn edges(&self, Target { layout, regression, .. }: &Target<'_>, found: Estimates) -> Solved {
+    fn edges(
+        &self,
+        Target { view, layout, regression, .. }: &Target<'_>,
+        found: Estimates,
+    ) -> (usize, Solved) {
         let (gene, own_past) = (regression.target, layout.own_past(regression.target));
         let link = |(candidate, &probability): (usize, &f64)| {
             let term = regression.term(candidate);
@@ -124,8 +148,8 @@ impl Plan<'_> {
                 false => layout.terms[term].regulator()?,
             };
             (probability > 0.0).then_some(Link {
-                regulator: regulator as u32,
-                target: gene as u32,
+                regulator: layout.numbers[regulator] as u32,
+                target: layout.numbers[gene] as u32,
                 probability,
                 log_odds: found.log_odds[candidate],
                 effect: found.effects[candidate] * regression.unit(term)?,
@@ -138,15 +162,17 @@ impl Plan<'_> {
         edges.dedup_by(|next, first| {
             (next.regulator == first.regulator).then(|| *first = either(*first, *next)).is_some()
         });
-        Solved {
-            gene,
+        let solved = Solved {
+            gene: layout.numbers[gene],
+            support: Vec::new(),
             edges,
             g: found.diagnostics.g,
             narrowed: found.diagnostics.narrowed,
             timed_out: found.diagnostics.timed_out,
             false_skip_rate: found.diagnostics.false_skip_rate,
             knocked_out: !regression.varies(),
-        }
+        };
+        (*view, solved)
     }
 }
 

@@ -63,6 +63,7 @@ pub enum SimulateError {
 /// | [`steady_states`](Self::steady_states) | 100 | at least 1 | independent samples |
 /// | [`time_series`](Self::time_series) | | at least 1 × 2 | series × points, in place of steady states |
 /// | [`knockouts`](Self::knockouts) | 0 | up to the samples or series | how many of them lack one regulator |
+/// | [`escape`](Self::escape) | 0 | 0 to 1 | the share of those that are labelled so, and are unaffected |
 /// | [`noise`](Self::noise) | 0.2 | 0 to 100 | standard deviation of a measurement, in log₂ units |
 /// | [`counts`](Self::counts) | none | 0.01 to 10⁶ | a typical gene's mean count, in place of log₂ values |
 /// | [`batches`](Self::batches) | 1 | 1 to 100 | unlabelled batches |
@@ -83,6 +84,7 @@ pub struct Simulator {
     /// Points per series, or `None` for steady states.
     points: Option<usize>,
     knockouts: usize,
+    escape: f64,
     noise: f64,
     counts: Option<f64>,
     batches: usize,
@@ -100,6 +102,7 @@ bma_core::internal::deserialize_checked!(
         runs: usize,
         points: Option<usize>,
         knockouts: usize,
+        escape: f64,
         noise: f64,
         counts: Option<f64>,
         batches: usize,
@@ -132,6 +135,11 @@ pub struct Simulated {
     pub regulators: Vec<String>,
 }
 
+/// Whether an item is among this share of all, evenly spread.
+fn is_among(share: f64, item: usize) -> bool {
+    ((item + 1) as f64 * share).floor() > (item as f64 * share).floor()
+}
+
 impl Simulator {
     /// The default settings for this many genes.
     pub fn new(genes: usize) -> Self {
@@ -142,6 +150,7 @@ impl Simulator {
             runs: 100,
             points: None,
             knockouts: 0,
+            escape: 0.0,
             noise: 0.2,
             counts: None,
             batches: 1,
@@ -181,6 +190,12 @@ impl Simulator {
     #[must_use]
     pub fn knockouts(self, knockouts: usize) -> Self {
         Self { knockouts, ..self }
+    }
+
+    /// Leaves this share of each regulator's knock-outs, evenly spread, unaffected but for their label.
+    #[must_use]
+    pub fn escape(self, escape: f64) -> Self {
+        Self { escape, ..self }
     }
 
     /// The standard deviation of the measurement noise.
@@ -237,11 +252,13 @@ impl Simulator {
         let batches = self.draw_batches(&mut rng);
         let samples: Vec<Vec<f64>> = (streams.into_par_iter().enumerate())
             .flat_map_iter(|(run, mut rng)| {
+                let escapes = is_among(self.escape, run / self.regulator_count());
+                let silenced = self.silenced(run).filter(|_| !escapes);
                 let mut samples = match self.points {
                     Some(points) => {
-                        kinetics.time_series((points, self.interval), self.silenced(run), &mut rng)
+                        kinetics.time_series((points, self.interval), silenced, &mut rng)
                     }
-                    None => vec![kinetics.steady_state(self.silenced(run), &mut rng)],
+                    None => vec![kinetics.steady_state(silenced, &mut rng)],
                 };
                 let shifts = batches.get(run % self.batches).map(Vec::as_slice);
                 samples.iter_mut().for_each(|levels| self.measure(levels, shifts, &mut rng));
@@ -263,8 +280,7 @@ impl Simulator {
         let expression = expression.with_knockouts((0..samples.len()).filter_map(silenced))?;
         let (pairs, activates) =
             kinetics.edges().map(|(from, to, activates)| ((from, to, true), activates)).unzip();
-        let lacking = |count: usize| (count as f64 * self.unlisted).floor();
-        let listed = (0..self.regulator_count()).filter(|&at| lacking(at + 1) == lacking(at));
+        let listed = (0..self.regulator_count()).filter(|&at| !is_among(self.unlisted, at));
         let regulators = listed.map(|at| genes[at].clone()).collect();
         Ok(Simulated { expression, reference: Reference { genes, pairs }, activates, regulators })
     }
@@ -291,6 +307,7 @@ impl Simulator {
             ("the number of genes", genes, 2.0, 1e6),
             ("the number of regulators", self.regulator_count() as f64, 1.0, genes),
             ("the mean in-degree", self.mean_in_degree, 1.0, 50.0),
+            ("the share that escapes", self.escape, 0.0, 1.0),
             ("the noise", self.noise, 0.0, 100.0),
             ("the mean count", self.counts.unwrap_or(1.0), 0.01, 1e6),
             ("the number of batches", self.batches as f64, 1.0, 100.0),

@@ -27,7 +27,8 @@ proptest! {
             .with_knockouts(rows.iter().map(|&row| ("G8", row)))?
             .with_covariate("dose", (0..30).map(|row| f64::from(row * row % 7)).collect())?;
         let frame = Frame::new(expression, None, None)?.as_published(None, false)?;
-        let layout = Layout::new(frame, (0..5).collect(), (0..5).map(Term::Now).collect());
+        let roster = crate::design::Roster::new(&[&frame], false);
+        let layout = Layout::new(frame, &roster, |_, _| (0..5).map(Term::Now).collect());
         let mut variables = Variables::new(&layout, control)?;
         let basis = orthonormal_basis(variables.responses().held().unwrap().subcols(2, 3));
         variables.shrink(basis.clone(), factors.clone(), control)?;

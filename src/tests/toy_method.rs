@@ -58,7 +58,13 @@ fn a_new_method_gets_priors_cuts_checkpoints_and_several_terms_per_regulator() {
         Expression::from_columns(["driver", "later", "at_once", "other"], columns.into());
     let expression = expression.unwrap().with_time_points(points).unwrap();
     let run = |weight: f64, settings: &Inference| {
-        let plan = Plan::new::<Marginal>(&weight, settings, &expression, Control::new()).unwrap();
+        let plan = Plan::new::<Marginal>(
+            &weight,
+            settings,
+            std::slice::from_ref(&expression),
+            Control::new(),
+        )
+        .unwrap();
         plan.run(&mut Threads, Control::new()).unwrap()
     };
 

@@ -2,7 +2,9 @@
 
 mod auto;
 mod design;
+mod experiments;
 mod knockouts;
+mod perturbations;
 mod scale;
 mod shared;
 mod time;

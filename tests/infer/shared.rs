@@ -248,3 +248,27 @@ fn time_helps_on_real_courses_snapshots_and_pseudotime() {
     let likely = |data| Inference::new().min_probability(0.5).run(data).unwrap().edges().len();
     assert!(likely(&timed) <= likely(&plain));
 }
+
+#[test]
+#[ignore = "needs BMA_DATA"]
+fn perturbations_and_series_add_up() {
+    let read = |name: String| Expression::read(path(&name)).unwrap();
+    let mut sums = [0.0; 3];
+    for (series, number) in Benchmark::dream4("timeseries").into_iter().zip(1..) {
+        let [out, down] = ["knockout", "knockdown"]
+            .map(|kind| read(format!("suite/dream4_{kind}_{number}/expression.tsv.gz")));
+        let all = [out, down, series.expression];
+        for (sum, some) in sums.iter_mut().zip([&all[..1], &all[1..2], &all]) {
+            let network = every_edge(Auto::new()).run_all(some, bma::Control::new()).unwrap().0;
+            *sum += Assessor::new().run(&network, &series.gold).unwrap().average_precision / 5.0;
+        }
+    }
+    assert!(sums[0] >= 0.5 && sums[1] >= 0.24 && sums[2] >= 0.62, "{sums:?}");
+    let file = |name: &str| format!("suite/yeast_kemmeren/{name}");
+    let deletions = Benchmark {
+        expression: read(file("expression.tsv.gz")),
+        regulators: Some(GeneList::read(path(&file("regulators.txt"))).unwrap().names),
+        gold: Reference::read(path(&file("gold.tsv"))).unwrap(),
+    };
+    assert!(deletions.assess(Auto::new()).average_precision >= 0.205);
+}

@@ -14,14 +14,14 @@ use super::*;
 
 fn run(inference: &Inference, expression: &Expression) -> (Network, TimeUse) {
     let (network, report) = inference.run_with(expression, Control::new()).unwrap();
-    (network, report.choices.unwrap().time.unwrap())
+    (network, report.choices.unwrap().experiments.remove(0).time.unwrap())
 }
 
 fn quick() -> Inference {
     every_edge(Auto::new().steps(400))
 }
 
-fn likely(network: &Network) -> Vec<(&str, &str)> {
+pub(crate) fn likely(network: &Network) -> Vec<(&str, &str)> {
     let edges = network.edges().filter(|edge| edge.probability > 0.5);
     let mut edges = Vec::from_iter(edges.map(|edge| (edge.regulator, edge.target)));
     edges.sort_unstable();
@@ -33,15 +33,15 @@ fn grid(series: usize, times: usize) -> Vec<TimePoint> {
     (0..series * times).map(point).collect()
 }
 
-fn named(columns: Vec<Vec<f64>>) -> Expression {
+pub(crate) fn named(columns: Vec<Vec<f64>>) -> Expression {
     Expression::from_columns((0..columns.len()).map(|gene| format!("g{gene}")), columns).unwrap()
 }
 
-fn untimed(expression: &Expression) -> Expression {
+pub(crate) fn untimed(expression: &Expression) -> Expression {
     Expression::from_columns(expression.genes(), columns(expression)).unwrap()
 }
 
-fn normals(seed: u64) -> impl FnMut() -> f64 {
+pub(crate) fn normals(seed: u64) -> impl FnMut() -> f64 {
     let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
     move || random.sample(StandardNormal)
 }

@@ -145,6 +145,10 @@ fn guides_and_controls_are_told_from_genes() {
     let expression = with_sheet(sheet, Missing::Error).unwrap();
     let found = Vec::from_iter(expression.perturbations().iter().map(|it| (&*it.gene, it.sample)));
     assert_eq!(found, [("A", 0), ("B", 2), ("C", 2), ("lin-4", 3)]);
+    let sheet = "id,knockdown\na,A_KO\nb,siB\nc,A_B\nd,siControl\ne,Mock\n";
+    let found = with_sheet(sheet, Missing::Error).unwrap();
+    let found = Vec::from_iter(found.knockouts().iter().map(|it| (it.gene, it.sample)));
+    assert_eq!(found, [(0, 0), (0, 2), (1, 1), (1, 2)]);
 }
 
 #[test]

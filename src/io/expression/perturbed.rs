@@ -6,12 +6,13 @@ use crate::expression::{Change, Expression};
 use crate::io::Role;
 use crate::io::error::Result;
 use crate::io::table::words::{Words, is_missing};
-use crate::names::Found;
+use crate::names::{Found, Matcher};
 
 const CONTROL: Words = Words(
     "none wt wildtype control ctrl nontargeting nontargetingcontrol ntc nt negctrl negativecontrol \
-     scramble scrambled safeharbor untreated unperturbed",
+     scramble scrambled safeharbor untreated unperturbed mock dmso vehicle emptyvector gfp egfp lacz luciferase",
 );
+const METHOD: Words = Words("ko kd oe del knockout knockdown sirna shrna crispri crispra");
 /// What stands before a guide's number.
 const GUIDE: [&str; 4] = ["sgrna", "guide", "sg", "g"];
 
@@ -23,8 +24,27 @@ fn without_guide(label: &str) -> Option<&str> {
     (is_known && word.len() < guide.len() && !gene.is_empty()).then_some(gene)
 }
 
+/// A label without a word for what was done, as in `TP53_KO` or `siTP53`.
+fn without_method(label: &str) -> &str {
+    let suffixed = label.rsplit_once(['_', '-', ' ']).filter(|it| METHOD.has(it.1)).map(|it| it.0);
+    let prefixed = || ["si", "sh", "sg", "Δ"].into_iter().find_map(|it| label.strip_prefix(it));
+    suffixed.or_else(prefixed).unwrap_or(label)
+}
+
+/// The genes that one label names. What is no gene of the data stays whole, but for a guide's number.
+fn genes_of<'l>(label: &'l str, matcher: &Matcher<'_>) -> Vec<&'l str> {
+    let guided = without_guide(label).unwrap_or(label);
+    let readings =
+        [vec![label], vec![guided], vec![without_method(guided)], label.split('_').collect()];
+    let is_known = |genes: &Vec<&str>| genes.iter().all(|gene| matcher.find(gene).is_some());
+    // The worm's `lin-4` is no guide against `lin`, but `lin_4` would be.
+    let unknown = if label[guided.len()..].contains(['_', 'g']) { guided } else { label };
+    readings.into_iter().find(is_known).unwrap_or_else(|| vec![unknown])
+}
+
 fn is_control(label: &str) -> bool {
-    is_missing(label) || CONTROL.has(without_guide(label).unwrap_or(label))
+    let stem = without_guide(label).unwrap_or(label);
+    is_missing(label) || CONTROL.has(stem) || CONTROL.has(without_method(stem))
 }
 
 impl Raw {
@@ -56,12 +76,7 @@ impl Raw {
             {
                 let gene = matcher.find(name);
                 if gene.is_some_and(|gene| expression.genes()[gene] == name) || !is_control(name) {
-                    // The worm's `lin-4` is no guide against `lin`, but `lin_4` would be.
-                    let is_gene = |stem: &&str| {
-                        matcher.find(stem).is_some() || name[stem.len()..].contains(['_', 'g'])
-                    };
-                    let stem = without_guide(name).filter(|_| gene.is_none()).filter(is_gene);
-                    all.push((stem.unwrap_or(name), sample, change));
+                    all.extend(genes_of(name, &matcher).into_iter().map(|it| (it, sample, change)));
                 }
             }
         }
@@ -72,7 +87,7 @@ impl Raw {
             let of_kind = all.iter().filter(|it| it.2 == change).map(|it| (it.0, it.1));
             expression = expression.with_perturbations(change, of_kind)?;
         }
-        let count = all.len();
+        let count = expression.perturbations().len();
         self.notes.extend((count > 0).then_some(Note::Knockouts(count)));
         Ok(expression)
     }

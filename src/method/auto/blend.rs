@@ -47,19 +47,19 @@ impl Blend {
         Self { lagged, direction, leads, cap, absent, units }
     }
 
-    /// Both lists are in the order of the `regulators`.
+    /// Both lists are in the order of the regulators. Only if the target `can_regulate` might its edges
+    /// run the other way.
     pub(super) fn edges(
         &self,
-        same: Vec<Link>,
-        lagged: Vec<Link>,
-        regulators: &[usize],
+        layout: &Layout<'_>,
+        [same, lagged]: [Vec<Link>; 2],
+        can_regulate: bool,
     ) -> Vec<Link> {
-        let Some(target) = lagged.first().map(|link| link.target as usize) else { return same };
-        // Only then might its edges run the other way.
-        let can_regulate = regulators.binary_search(&target).is_ok();
+        let local = |gene: u32| layout.local(gene as usize).unwrap_or_default();
+        let Some(target) = lagged.first().map(|link| local(link.target)) else { return same };
         let towards = self.leads.as_ref().filter(|_| can_regulate).map(|it| it.towards(target));
         let rescaled = |link: Link| {
-            let unit = self.units.as_ref().map(|all| all[target] / all[link.regulator as usize]);
+            let unit = self.units.as_ref().map(|all| all[target] / all[local(link.regulator)]);
             Link { effect: link.effect * unit.unwrap_or(1.0), ..link }
         };
         let blend = |same: Option<Link>, lagged: Option<Link>| {
@@ -71,8 +71,7 @@ impl Blend {
             let now = if can_regulate { now + ln_logistic(self.cap - now) } else { now };
             let mut log_odds = (1.0 - self.lagged) * now + self.lagged * before;
             if let Some(towards) = &towards {
-                log_odds +=
-                    self.direction * (LN_2 + ln_logistic(towards(surer.regulator as usize)));
+                log_odds += self.direction * (LN_2 + ln_logistic(towards(local(surer.regulator))));
             }
             Some(Link { probability: probability(log_odds), log_odds, ..surer })
         };

@@ -8,7 +8,7 @@ use bma_core::OutOfRange;
 use bma_core::internal::require_within;
 use serde::{Deserialize, Serialize};
 
-use super::TimeUse;
+use super::Contribution;
 use crate::expression::DataError;
 use crate::priors::Priors;
 
@@ -91,8 +91,8 @@ pub struct Choices {
     pub ridge: f64,
     /// The number of steps offered as hidden inputs.
     pub hidden_inputs: usize,
-    /// How the times were used, if there are any.
-    pub time: Option<TimeUse>,
+    /// What each experiment gave, in their order. The fields above are of the one that rounds learn from.
+    pub experiments: Vec<Contribution>,
     /// What would most improve the network.
     pub advice: Vec<&'static str>,
     /// The rounds spent on learning.
@@ -105,12 +105,29 @@ pub struct Choices {
 
 impl fmt::Display for Choices {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let samples = self.learned.effective_samples;
-        write!(f, "the data are worth about {samples:.0} independent samples")?;
-        if self.hidden_factors > 0.5 {
-            write!(f, "; unmeasured causes move many genes together, and were discounted")?;
+        if let [only] = &self.experiments[..] {
+            let samples = self.learned.effective_samples;
+            write!(f, "the data are worth about {samples:.0} independent samples")?;
+            if self.hidden_factors > 0.5 {
+                write!(f, "; unmeasured causes move many genes together, and were discounted")?;
+            }
+            write!(f, "{only}")?;
+        } else {
+            write!(f, "{} experiments", self.experiments.len())?;
+            for (it, number) in self.experiments.iter().zip(1..) {
+                let (samples, share) = (it.effective_samples, 100.0 * it.share);
+                write!(f, "\nexperiment {number}: ")?;
+                it.values.iter().try_for_each(|values| write!(f, "{values}, "))?;
+                write!(
+                    f,
+                    "worth about {samples:.0} independent samples; {share:.0}% of the evidence for the likely edges"
+                )?;
+                if it.weight < 0.1 {
+                    write!(f, "; its genes say next to nothing about each other")?;
+                }
+                f.write_str(&it.to_string().replace('\n', "\n  "))?;
+            }
         }
-        self.time.iter().try_for_each(|time| write!(f, "\n{time}"))?;
         if !self.advice.is_empty() {
             write!(f, "\nwhat would help: {}", self.advice.join("; "))?;
         }

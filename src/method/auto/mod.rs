@@ -1,10 +1,14 @@
 //! The default method: the sampler, on a regression shaped to the data.
 
 mod blend;
+mod combine;
 mod direction;
+mod experiment;
 mod factors;
 mod learned;
+mod perturbed;
 mod shape;
+mod shifts;
 mod survey;
 mod time_use;
 mod tuned;
@@ -14,6 +18,7 @@ use bma_search::{CoefficientPrior, Search};
 use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::design::{Frame, InferError, Term};
+pub use experiment::Contribution;
 pub use learned::{Choices, Learned};
 pub use time_use::TimeUse;
 pub(crate) use tuned::Tuned;
@@ -71,7 +76,8 @@ impl Part {
 /// It puts the values on a scale that suits them, shrinks the factors that look like hidden causes,
 /// and trusts the data as far as the correlations of unrelated genes allow. All genes take part in
 /// that, whichever regulators and targets are listed. Each [`Part`] can be switched off, and the
-/// run's [`Report`](crate::infer::Report) says what was chosen.
+/// run's [`Report`](crate::infer::Report) says what was chosen. Times, perturbations and further
+/// experiments count as far as the data bear them out.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Auto {
     without: Vec<Part>,

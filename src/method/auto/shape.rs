@@ -29,6 +29,8 @@ pub(super) struct Shaped {
     pub(super) misfit: f64,
     /// How far genes move together within an interval, which earlier values cannot explain, from 0 to 1.
     pub(super) together: f64,
+    /// From 0 if no more genes have a clear predictor than chance would give, to 1 if many have.
+    pub(super) related: f64,
     /// From 0 if genes say nothing about each other, to 1 if they explain 40% of the variance.
     pub(super) signal: f64,
     /// How far what genes share is taken to be hidden causes, from 0 to 1.
@@ -55,8 +57,9 @@ impl Auto {
         control: Control<'_>,
     ) -> Result<Shaped, InferError> {
         let (genes, terms) = (layout.frame.genes.len(), layout.terms.len());
-        let Misfit { misfit, coupling, explained } =
+        let Misfit { misfit, coupling, explained, related } =
             Survey::new(layout, variables).misfit(control)?;
+        let related = rise((related - 0.02).max(0.0), 0.08);
         let signal = (2.5 * explained).clamp(0.0, 1.0).sqrt();
         // Twice the samples for a normal gene, and six per non-zero sample for a sparse one.
         let most = if self.has(Part::HeavyTails) { 6.0 } else { f64::INFINITY };
@@ -83,6 +86,7 @@ impl Auto {
             return Ok(Shaped {
                 misfit,
                 together,
+                related,
                 signal,
                 hidden,
                 left,
@@ -96,6 +100,6 @@ impl Auto {
         let excess = null.excess * many * (0.1 + 0.9 * hidden);
         let samples = (0.55 + 0.2 * hidden) * worth(excess);
         let relative = null.crowding.iter().map(|crowding| crowding.powf(-many)).collect();
-        Ok(Shaped { misfit, together, signal, hidden, left, samples, relative, ceilings })
+        Ok(Shaped { misfit, together, related, signal, hidden, left, samples, relative, ceilings })
     }
 }

@@ -36,6 +36,8 @@ pub(super) struct Misfit {
     pub(super) coupling: f64,
     /// The share of the variance that the fits explain.
     pub(super) explained: f64,
+    /// The share of the genes whose best predictor is better than chance gives to one in a hundred.
+    pub(super) related: f64,
 }
 
 /// The memory that a survey takes for a while.
@@ -129,7 +131,7 @@ impl Survey {
         // A pair is judged only if neither gene explains the other, so leave such pairs over.
         let count = PARENTS.min(rows / 10).min(self.varying.len().saturating_sub(1) / 3);
         if count == 0 {
-            return Ok(Misfit { misfit: 0.0, coupling: 0.0, explained: 1.0 });
+            return Ok(Misfit { misfit: 0.0, coupling: 0.0, explained: 1.0, related: 0.0 });
         }
         let mut residuals = columns_of(Mat::as_ref(&self.genes), &fitted);
         let mut fits: Vec<Fit> = fitted.iter().map(|&gene| Fit::new(gene)).collect();
@@ -138,7 +140,8 @@ impl Survey {
                 fit.add(fit.gene, causes.col_as_slice(fit.gene), residual);
             });
         }
-        for _ in 0..count {
+        let mut related = 0;
+        for step in 0..count {
             let best_in_tile = |first: usize, tile: Mat<f64>| {
                 let mut best = vec![(0.0, 0); fits.len()];
                 for gene in 0..tile.ncols() {
@@ -152,6 +155,14 @@ impl Survey {
                 best
             };
             let tiles = self.map_tiles(residuals.as_ref(), control, best_in_tile)?;
+            if step == 0 {
+                let least =
+                    1.0 - (100.0 * self.causes().ncols() as f64).powf(-1.75 * self.by_chance);
+                let best = |at: usize| tiles.iter().map(|tile| tile[at].0).fold(0.0, f64::max);
+                let is_related =
+                    |&at: &usize| best(at).powi(2) > least * residuals.col(at).squared_norm_l2();
+                related = (0..fits.len()).filter(is_related).count();
+            }
             par_columns(&mut residuals).zip(&mut fits).enumerate().for_each(
                 |(at, (residual, fit))| {
                     let best = tiles.iter().map(|tile| tile[at]).max_by(|a, b| a.0.total_cmp(&b.0));
@@ -182,6 +193,7 @@ impl Survey {
             misfit: if count > 0.0 { (sum / count - self.by_chance).max(0.0) } else { 0.0 },
             coupling: ((highest.iter().sum::<f64>() / genes - by_luck) / (1.0 - by_luck)).max(0.0),
             explained: 1.0 - left,
+            related: related as f64 / genes,
         })
     }
 }

@@ -4,13 +4,15 @@ use bma_core::{Control, log_odds};
 use bma_search::{CoefficientPrior, Engine, Problem, Sampler, Search};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::blend::Blend;
+use super::experiment::{Experiment, View, reaches};
 use super::shape::Shaped;
-use super::{Auto, Choices, Learned, Part, TimeUse, direction, survey};
-use crate::design::{Design, Frame, InferError, Layout, Term, Transform};
+use super::{Auto, Choices, Learned, Part, combine, direction, perturbed, survey};
+use crate::design::{Design, Frame, InferError, Layout, Roster, Term, Transform};
 use crate::method::solver::one_term_each;
-use crate::method::{Demand, Estimates, Job, JobSize, Profile, Round, Solver, Target};
-use crate::network::Link;
+use crate::method::{
+    Combined, Demand, Estimates, Findings, Job, JobSize, Profile, Round, Solver, Target,
+};
+use crate::names::Matcher;
 use crate::priors::Baseline;
 
 /// The regulators per target that the prior expects.
@@ -22,26 +24,14 @@ fn even_prior(regulators: usize) -> f64 {
     (EXPECTED_REGULATORS / regulators as f64).min(0.25)
 }
 
-/// One way to regress the data.
-#[derive(Debug)]
-struct View {
-    shaped: Shaped,
-    /// The samples that a typical target's data count for.
-    samples: f64,
-    /// Its share of the evidence, and so of the sampler's steps.
-    weight: f64,
-}
-
 /// Everything that the default method fixes before its first round.
 #[derive(Debug)]
 pub(crate) struct Tuned {
     settings: Auto,
-    /// The regression on the same samples, and then any on the time point before.
-    views: Vec<View>,
-    time: Option<TimeUse>,
-    blend: Option<Blend>,
-    /// Whether the time points are means.
-    is_pooled: bool,
+    experiments: Vec<Experiment>,
+    /// The experiment from which the rounds learn, and whether it has each regulator.
+    teacher: usize,
+    is_taught: Vec<bool>,
     hidden_inputs: usize,
     /// The regulators' priors before learning, and whether the user chose them.
     start: Vec<f64>,
@@ -58,80 +48,79 @@ fn in_proportion(weights: Vec<f64>, total: f64) -> Vec<f64> {
 
 impl Tuned {
     fn new(auto: &Auto, job: &mut Job<'_, '_>) -> Result<Self, InferError> {
-        let Job { layouts, priors, seed, control, .. } = *job;
-        let mut views = Vec::new();
-        for (layout, variables) in layouts.iter().zip(&mut job.variables) {
-            let shaped = auto.shape(layout, variables, control)?;
-            let tempered = auto.has(Part::Tempering).then(|| shaped.samples.max(4.0));
-            let samples = auto.effective_samples.or(tempered).unwrap_or(variables.samples as f64);
-            views.push(View { shaped, samples, weight: 1.0 });
+        let Job { roster, layouts, priors, seed, control, .. } = *job;
+        let regulators = roster.regulators.len();
+        // Regulators that no experiment has together do not compete.
+        let together = layouts
+            .iter()
+            .map(Layout::regulators)
+            .max()
+            .filter(|_| layouts.iter().any(|it| it.frame.experiment > 0));
+        let even = even_prior(together.unwrap_or(regulators));
+        let (absent, mut experiments) = (log_odds(even) - 1.0, Vec::new());
+        for own in layouts.chunk_by(|a, b| a.frame.experiment == b.frame.experiment) {
+            let first = experiments.last().map_or(0, |last: &Experiment| last.places.end);
+            let views = (first, own, &mut job.variables[first..first + own.len()]);
+            experiments.push(Experiment::new(auto, views, (roster, absent), control)?);
         }
-        let layout = &layouts[0];
-        let (genes, regulators) = (layout.frame.genes.len(), layout.regulators.len());
-        let lagged = views.get(1).map(|view| &view.shaped);
-        let time =
-            layout.frame.course.map(|course| TimeUse::new(&course, &views[0].shaped, lagged));
-        let mut blend = None;
-        if let (Some(time), [same, lagged]) = (&time, &mut views[..]) {
-            (same.weight, lagged.weight) = (1.0 - time.lagged, time.lagged);
-            let absent = log_odds(even_prior(regulators)) - 1.0;
-            blend = Some(Blend::new(time, (layouts, &job.variables), same.shaped.signal, absent));
-        }
+        let best = experiments.iter().map(|it| it.weight).fold(0.0, f64::max);
+        experiments
+            .iter_mut()
+            .for_each(|it| it.weight = if best > 0.0 { it.weight / best } else { 1.0 });
+        let merit =
+            |it: &Experiment| it.weight * (it.trust_in_hubs + 0.01) * it.views[it.main()].samples;
+        let teacher = (0..experiments.len())
+            .max_by(|&a, &b| merit(&experiments[a]).total_cmp(&merit(&experiments[b])));
         let terms = layouts.iter().map(|layout| layout.terms.len()).max().unwrap_or(0);
-        let affordable = 400_000_000 / (genes * (terms + 300)).max(1);
+        let affordable = 400_000_000 / (roster.len() * (terms + 300)).max(1);
         let mut tuned = Self {
             hidden_inputs: layouts.iter().map(Layout::hidden_inputs).sum(),
             steps: auto.steps.unwrap_or(affordable.clamp(1000, 10_000) as u64),
-            is_pooled: layout.frame.course.is_some_and(|course| course.is_pooled()),
             settings: auto.clone(),
             start: Vec::new(),
             start_is_given: priors.stated().any(|stated| stated.is_some()),
+            teacher: teacher.unwrap_or(0),
+            is_taught: Vec::new(),
             seed,
-            views,
-            time,
-            blend,
+            experiments,
         };
         // A regulator that the factors mostly explain is a little more likely to be behind them.
         let (layout, left) = (&layouts[tuned.main_view()], &tuned.main().shaped.left);
-        let weight = |&gene: &usize| left[layout.terms_of(gene).start].max(1e-9).powf(-0.1);
-        let weights = layout.regulators.iter().map(weight).collect();
-        let own = in_proportion(weights, even_prior(regulators) * regulators as f64);
+        let reaches = match auto.has(Part::Hubs) {
+            true => reaches(&tuned.experiments, roster),
+            false => vec![1.0; regulators],
+        };
+        let locals = Vec::from_iter(roster.regulators.iter().map(|&gene| layout.local(gene)));
+        let weight = |gene: usize| left[layout.terms_of(gene).start].max(1e-9).powf(-0.1);
+        let weights = locals.iter().zip(reaches).map(|(it, reach)| it.map_or(1.0, weight) * reach);
+        let own = in_proportion(weights.collect(), even * regulators as f64);
         tuned.start = priors.stated().zip(own).map(|(stated, own)| stated.unwrap_or(own)).collect();
+        tuned.is_taught = locals.iter().map(Option::is_some).collect();
         Ok(tuned)
     }
 
-    fn main(&self) -> &View {
-        &self.views[self.main_view()]
+    fn teacher(&self) -> &Experiment {
+        &self.experiments[self.teacher]
     }
 
-    /// In confounded data the genes that are chosen most are proxies of what is hidden, not hubs.
-    /// Where the signal is weak, they are the ancestors of many genes.
-    fn trust_in_hubs(&self) -> f64 {
-        let Shaped { signal, hidden, .. } = self.main().shaped;
-        let trust = signal * (1.0 - hidden).powi(2);
-        match (self.views.len(), self.main_view()) {
-            // Time says who the ancestors are.
-            (2, 0) => signal * trust,
-            // A few means cannot tell a hub from luck.
-            (2, 1) if self.is_pooled => 0.0,
-            _ => trust,
-        }
+    fn main(&self) -> &View {
+        &self.teacher().views[self.teacher().main()]
     }
 
     fn ridge(&self, view: &View) -> f64 {
         self.settings.strength_of(Part::Ridge, view.shaped.hidden)
     }
 
-    fn advice(&self, layout: &Layout<'_>) -> Vec<&'static str> {
-        let is_steady = layout.frame.expression.time_points().is_none();
+    fn advice(&self, layouts: &[Layout<'_>], roster: &Roster) -> Vec<&'static str> {
+        let is_observed = |layout: &Layout<'_>| {
+            let expression = &layout.frame.expression;
+            expression.time_points().is_none() && expression.perturbations().is_empty()
+        };
         [
-            (layout.regulators.len() == layout.frame.genes.len(), "a list of regulators"),
+            (roster.regulators.len() == roster.len(), "a list of regulators"),
             (self.main().shaped.hidden > 0.5, "known batches as covariates"),
             (self.main().samples < 30.0, "samples from more varied conditions"),
-            (
-                is_steady && layout.frame.expression.knockouts().is_empty(),
-                "perturbations, for the edges' direction",
-            ),
+            (layouts.iter().all(is_observed), "perturbations, for the edges' direction"),
         ]
         .into_iter()
         .filter_map(|(applies, advice)| applies.then_some(advice))
@@ -151,7 +140,7 @@ impl Solver for Tuned {
             name: "auto",
             revision: 3,
             transform: (!auto.has(Part::SquareRoot)).then_some(Transform::None),
-            weighs_time: true,
+            weighs_evidence: true,
         }
     }
 
@@ -165,7 +154,10 @@ impl Solver for Tuned {
 
     fn demand(_: &Auto, layout: &Layout<'_>, _: JobSize) -> Result<Demand, InferError> {
         let leads = if layout.frame.series.is_some() { direction::bytes(layout) } else { 0 };
-        Ok(Demand { bytes: survey::bytes(layout) + leads, few_edges: false })
+        Ok(Demand {
+            bytes: survey::bytes(layout) + leads + perturbed::bytes(layout),
+            few_edges: false,
+        })
     }
 
     fn prepare<'a>(
@@ -182,7 +174,8 @@ impl Solver for Tuned {
         control: Control<'_>,
     ) -> Result<Estimates, InferError> {
         let Target { regression, log_odds, .. } = target;
-        let view = &self.views[target.view];
+        let experiment = &self.experiments[target.layout.frame.experiment];
+        let view = &experiment.views[target.view - experiment.places.start];
         let typical = round.effective_samples * (view.samples / self.main().samples);
         let relative = view.shaped.relative[regression.target];
         let samples = typical * if self.settings.has(Part::Tempering) { relative } else { 1.0 };
@@ -215,41 +208,40 @@ impl Solver for Tuned {
             .into())
     }
 
-    fn combine(&self, layout: &Layout<'_>, views: Vec<Vec<Link>>) -> Vec<Link> {
-        let mut views = views.into_iter();
-        let [same, lagged] = [(); 2].map(|()| views.next().unwrap_or_default());
-        match &self.blend {
-            Some(blend) => blend.edges(same, lagged, &layout.regulators),
-            None => same,
-        }
+    fn combine(&self, findings: Findings<'_>) -> Combined {
+        combine::combine(&self.experiments, findings)
     }
 
     fn main_view(&self) -> usize {
-        usize::from(self.views[0].weight < 0.5)
+        self.teacher().places.start + self.teacher().main()
     }
 
     fn learning_rounds(&self) -> usize {
         let learns = self.settings.learned.is_none()
             && self.settings.has(Part::Hubs)
             && !self.start_is_given;
-        if learns && !self.start.is_empty() && self.trust_in_hubs() > 0.02 { ROUNDS } else { 0 }
+        if learns && !self.start.is_empty() && self.teacher().trust_in_hubs > 0.02 {
+            ROUNDS
+        } else {
+            0
+        }
     }
 
     fn cost(&self, last: bool) -> u64 {
         self.steps(last)
     }
 
-    fn first_round(&self, layout: &Layout<'_>, _: Round) -> Result<Round, InferError> {
+    fn first_round(&self, roster: &Roster, _: Round) -> Result<Round, InferError> {
         let (mut priors, mut effective_samples) = (self.start.clone(), self.main().samples);
         if let Some(learned) = &self.settings.learned {
+            let (names, values): (Vec<_>, Vec<_>) = learned.priors.clone().into_iter().unzip();
+            let matcher = Matcher::new(&names, &[]);
             for (prior, &gene) in
-                priors.iter_mut().zip(&layout.regulators).filter(|_| !self.start_is_given)
+                priors.iter_mut().zip(&roster.regulators).filter(|_| !self.start_is_given)
             {
-                let name = layout.frame.name(gene);
-                *prior = *learned
-                    .priors
-                    .get(name)
-                    .ok_or_else(|| InferError::OtherRegulators(name.into()))?;
+                let name = roster.name(gene);
+                *prior = values
+                    [matcher.find(name).ok_or_else(|| InferError::OtherRegulators(name.into()))?];
             }
             effective_samples =
                 self.settings.effective_samples.unwrap_or(learned.effective_samples);
@@ -260,9 +252,12 @@ impl Solver for Tuned {
     fn learn(&self, round: &Round, sums: &[f64], targets: usize) -> Round {
         let (total, targets) = (sums.iter().sum::<f64>(), targets.max(1) as f64);
         // Few targets cannot tell a hub from luck.
-        let smoothing = (0.2 + 10.0 / targets) * (total / sums.len() as f64).max(1.0);
-        let weight =
-            |(start, sum): (&f64, &f64)| start * (sum + smoothing).powf(self.trust_in_hubs());
+        let usual = total / self.is_taught.iter().filter(|&&it| it).count().max(1) as f64;
+        let smoothing = (0.2 + 10.0 / targets) * usual.max(1.0);
+        let sums = sums.iter().zip(&self.is_taught).map(|(&sum, &it)| if it { sum } else { usual });
+        let weight = |(start, sum): (&f64, f64)| {
+            start * (sum + smoothing).powf(self.teacher().trust_in_hubs)
+        };
         let weights = self.start.iter().zip(sums).map(weight).collect();
         Round {
             index: round.index + 1,
@@ -284,16 +279,30 @@ impl Solver for Tuned {
         }
     }
 
-    fn choices(&self, layout: &Layout<'_>, last: &Round) -> Option<Choices> {
-        let names = layout.regulators.iter().map(|&gene| layout.frame.name(gene).to_owned());
+    fn choices(
+        &self,
+        (roster, layouts): (&Roster, &[Layout<'_>]),
+        last: &Round,
+        support: &[f64],
+    ) -> Option<Choices> {
+        let names = roster.regulators.iter().map(|&gene| roster.name(gene).to_owned());
+        let total: f64 = support.iter().sum();
+        let contribution = |(at, it): (usize, &Experiment)| {
+            let share = if total > 0.0 {
+                support[at] / total
+            } else {
+                f64::from(self.experiments.len() == 1)
+            };
+            it.contribution(&layouts[it.places.start], roster, share)
+        };
         let Shaped { misfit, hidden, .. } = self.main().shaped;
         Some(Choices {
             misfit,
-            time: self.time.clone(),
+            experiments: self.experiments.iter().enumerate().map(contribution).collect(),
             hidden_factors: self.settings.strength_of(Part::HiddenFactors, hidden),
             ridge: self.ridge(self.main()),
             hidden_inputs: self.hidden_inputs,
-            advice: self.advice(layout),
+            advice: self.advice(layouts, roster),
             rounds: last.index,
             steps: self.steps,
             learned: Learned {
