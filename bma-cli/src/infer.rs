@@ -63,7 +63,7 @@ pub(crate) struct Arguments {
     /// The prior probability of the edges that have no other [default: the method's]
     #[arg(long, value_name = "P")]
     default_prior: Option<f64>,
-    /// Keep each target's N best candidates: by prior, then by absolute correlation
+    /// Keep each regression's N best candidates: by prior, then by absolute correlation
     #[arg(long, value_name = "N")]
     top_candidates: Option<usize>,
     /// Use the priors only to choose the top candidates

@@ -95,7 +95,7 @@ impl ExpressionView<'_> {
         &self.perturbations
     }
 
-    /// The same without knock-outs to leave out, if of many perturbed genes no more moved than would by
+    /// The same without knock-outs to leave out, if of many perturbed genes hardly more moved than would by
     /// chance. Their samples then say as much about their regulators as any others.
     pub(crate) fn without_idle_knockouts(mut self) -> Self {
         let genes = Vec::from_iter(self.knockouts.chunk_by(|a, b| a.gene == b.gene));
@@ -114,7 +114,7 @@ impl ExpressionView<'_> {
         };
         if genes.len() >= 20 {
             let moved = self.map_columns(genes.iter().map(|&own| (own[0].gene, own)), has_moved);
-            if 25 * moved.iter().filter(|&&it| it).count() <= genes.len() {
+            if 10 * moved.iter().filter(|&&it| it).count() <= genes.len() {
                 self.knockouts.clear();
             }
         }

@@ -88,6 +88,14 @@ fn a_screen_of_cells_gains_from_its_labels_and_loses_nothing_to_shuffled_ones() 
 }
 
 #[test]
+fn a_wrong_label_on_one_sample_makes_no_edges() {
+    let (values, _) = screen(-3.0);
+    let network = run(&named(values).with_knockouts([("g9", 0), ("g10", 9)]).unwrap()).0;
+    assert!(likely(&network).iter().all(|edge| !["g9", "g10"].contains(&edge.0)));
+    assert!(probability(&network, "g9", "g1") < 0.1 && probability(&network, "g10", "g4") < 0.1);
+}
+
+#[test]
 fn every_sample_may_be_perturbed() {
     let (mut values, labels) = screen(-3.0);
     values.iter_mut().for_each(|gene| gene.truncate(18));

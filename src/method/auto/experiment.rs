@@ -194,7 +194,7 @@ impl fmt::Display for Contribution {
             let (count, names) = (unmoved.len(), examples(unmoved).join(", "));
             write!(
                 f,
-                "\nperturbed genes that did not move, and count only as far as others did: {count} ({names})"
+                "\nperturbed genes that did not move, whose labels count for less: {count} ({names})"
             )?;
         }
         Ok(())

@@ -134,7 +134,9 @@ impl Perturbed {
         let evidence = |(at, trial): (usize, &Trial)| {
             let rate = 0.01f64.max(1.0 / known.len() as f64).min(0.5);
             let each = known.iter().map(|&gene| (rate * factors[(at, gene)] + 1.0 - rate).ln());
-            each.sum::<f64>().max(-8.0) + 2.0 * trial.moved.unwrap_or(0.0).min(1e3) - 2.0
+            // One or two samples in which the gene did not move may have the wrong label.
+            let most = if trial.moved.is_some() && trial.size < 3.0 { 0.0 } else { f64::MAX };
+            each.sum::<f64>().clamp(-8.0, most) + 2.0 * trial.moved.unwrap_or(0.0).min(1e3) - 2.0
         };
         let worked =
             chances_to_work(&trials.par_iter().enumerate().map(evidence).collect::<Vec<_>>());

@@ -77,7 +77,8 @@ impl Auto {
         // Means over time have nothing but their factors.
         let are_means = is_lagged && layout.frame.course.is_some_and(|course| course.is_pooled());
         let hidden = if are_means { 0.0 } else { hidden };
-        let shrinks = self.has(Part::HiddenFactors) && !are_means;
+        // Where the lagged model fits, hidden inputs and each gene's own past take up what is shared.
+        let shrinks = self.has(Part::HiddenFactors) && (!is_lagged || hidden > 0.02);
         let shrink = shrinks.then(|| factors::shrink(variables, hidden, control));
         let left = shrink.transpose()?.flatten().unwrap_or_else(|| vec![1.0; terms]);
         if is_lagged {

@@ -20,7 +20,7 @@ pub(super) struct Trial {
     pub(super) gene: usize,
     rows: Vec<usize>,
     /// How many independent samples those are.
-    size: f64,
+    pub(super) size: f64,
     /// The most of them that have one other perturbation in common, as a share.
     pub(super) confounded: f64,
     /// The gene's own shift, in the data's units, if it moved; else ±1 as the label says.
