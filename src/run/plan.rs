@@ -67,7 +67,7 @@ fn frames<'a>(
     check_samples(&frame, frame.rows())?;
     let frames = match profile.weighs_evidence && !residuals {
         true => frame.by_time(replicates, control)?,
-        false => vec![frame.as_published(replicates, residuals)?],
+        false => vec![frame.into_published(replicates, residuals)?],
     };
     frames.iter().try_for_each(|frame| check_samples(frame, frame.rows()))?;
     Ok(frames)

@@ -26,7 +26,7 @@ proptest! {
         let expression = Simulator::new(8).steady_states(30).seed(seed).run()?.expression
             .with_knockouts(rows.iter().map(|&row| ("G8", row)))?
             .with_covariate("dose", (0..30).map(|row| f64::from(row * row % 7)).collect())?;
-        let frame = Frame::new(expression, None, None)?.as_published(None, false)?;
+        let frame = Frame::new(expression, None, None)?.into_published(None, false)?;
         let roster = crate::design::Roster::new(&[&frame], false);
         let layout = Layout::new(frame, &roster, |_, _| (0..5).map(Term::Now).collect());
         let mut variables = Variables::new(&layout, control)?;

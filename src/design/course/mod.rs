@@ -85,7 +85,7 @@ fn binned(groups: Vec<Group>, is_pseudotime: bool) -> Vec<Group> {
 
 impl<'a> Frame<'a> {
     /// The frame of the papers' methods: successive time points, if there are times.
-    pub(crate) fn as_published(
+    pub(crate) fn into_published(
         self,
         replicates: Option<Replicates>,
         residuals: bool,
