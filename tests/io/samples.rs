@@ -65,7 +65,7 @@ fn times_may_have_units_and_prefixes() {
             .map(|it| Vec::from_iter(points(&it).into_iter().map(|point| point.1)))
     };
     for (cells, expected) in [
-        (["0h", "30 min", "1.5 H", "1d"], [0.0, 30.0, 90.0, 1440.0]),
+        (["0h", "30\u{a0}min", "1.5 H", "1d"], [0.0, 30.0, 90.0, 1440.0]),
         (["0", "15m", "2 hrs", "T4h"], [0.0, 15.0, 120.0, 240.0]),
         (["day 0", "Day2", "D10", "2 weeks"], [0.0, 2.0, 10.0, 14.0]),
         (["T0", "t1", "T2", "T10"], [0.0, 1.0, 2.0, 10.0]),

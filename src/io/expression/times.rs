@@ -23,7 +23,7 @@ impl Field {
     /// A cell's number, and the word before or after it. The `T` of `T30min` does not count.
     fn reading(&self, sample: usize) -> Result<(f64, String)> {
         let text = self.cells[sample].as_str();
-        let is_word = |c: char| c.is_alphabetic() || matches!(c, ' ' | '_' | '\'');
+        let is_word = |c: char| c.is_alphabetic() || c.is_whitespace() || matches!(c, '_' | '\'');
         let rest = text.trim_start_matches(is_word);
         let digits = rest.trim_end_matches(is_word);
         let (before, after) = (&text[..text.len() - rest.len()], &rest[digits.len()..]);
@@ -32,7 +32,7 @@ impl Field {
         match self.numbers.parse(digits).filter(|_| is_clear) {
             Some(number) => {
                 let word = if after.is_empty() { before } else { after };
-                Ok((number, word.trim_matches([' ', '_']).to_lowercase()))
+                Ok((number, word.replace('_', " ").trim().to_lowercase()))
             }
             None => Err(self.fault(sample, Fault::NotATime { text: self.label(sample)?.into() })),
         }

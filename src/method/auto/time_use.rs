@@ -44,7 +44,9 @@ impl TimeUse {
             // there it is asked whether time holds anything that the samples alone do not.
             let strong = same.signal.powi(4);
             let (misfit, trust) = if course.is_pooled() {
-                let misfit = 1.0 - rise((course.unexplained - 1.0).max(0.0), 1.5);
+                // Among many genes, a few means cannot tell the curves apart.
+                let few = 1.0 - rise(same.relative.len() as f64, 50.0);
+                let misfit = 1.0 - few * rise((course.unexplained - 1.0).max(0.0), 1.5);
                 (misfit, 1.0 - 0.75 * misfit * strong)
             } else {
                 (lagged.together, 1.0)
