@@ -1,6 +1,6 @@
 //! Dense products on tiles fixed by the shapes, so that no result depends on the threads.
 
-use bma_core::products;
+use bma_core::{Scale, products};
 use faer::linalg::matmul::matmul;
 use faer::{Accum, Mat, MatMut, MatRef, Par, Side};
 use rayon::prelude::*;
@@ -60,6 +60,12 @@ pub(crate) fn par_columns(
 ) -> impl IndexedParallelIterator<Item = &mut [f64]> {
     let columns = matrix.col_iter_mut().filter_map(|column| column.try_as_col_major_mut());
     columns.map(|column| column.as_slice_mut()).collect::<Vec<_>>().into_par_iter().with_min_len(32)
+}
+
+/// With mean 0 and length 1 in each column that varies.
+pub(crate) fn standardized(mut matrix: Mat<f64>) -> Mat<f64> {
+    par_columns(&mut matrix).for_each(|column| _ = Scale::standardize(column));
+    matrix
 }
 
 /// The squared singular values of a narrow matrix that are not 0 to within rounding, descending, and

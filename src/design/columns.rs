@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use bma_core::{COLLINEAR, Control, CrossProducts, Scale};
+use bma_core::{COLLINEAR, Control, CrossProducts};
 use faer::{Mat, MatRef};
 use rayon::prelude::*;
 
-use super::algebra::{add_product, columns_of, par_columns, rows_of};
+use super::algebra::{add_product, columns_of, par_columns, rows_of, standardized};
 use super::frame::Frame;
 use super::recipe::{Recipe, Rows};
 use super::term::Variable;
@@ -183,11 +183,8 @@ impl<'a> Columns<'a> {
         if let Some(held) = self.held.as_ref().filter(|_| stride == 1) {
             return held.clone();
         }
-        let mut rows = self.block(&(0..self.rows()).step_by(stride).collect());
-        if stride > 1 {
-            par_columns(&mut rows).for_each(|values| _ = Scale::standardize(values));
-        }
-        Arc::new(rows)
+        let rows = self.block(&(0..self.rows()).step_by(stride).collect());
+        Arc::new(if stride > 1 { standardized(rows) } else { rows })
     }
 
     /// `basisᵀ · columns`.

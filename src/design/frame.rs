@@ -129,7 +129,7 @@ impl<'a> Frame<'a> {
     }
 
     /// The number of the gene at this index of the data, unless it is constant.
-    pub(crate) fn number_of(&self, index: usize) -> Option<usize> {
+    fn number_of(&self, index: usize) -> Option<usize> {
         let names = self.expression.genes();
         self.genes.binary_search_by_key(&&names[index], |&gene| &names[gene]).ok()
     }

@@ -80,9 +80,12 @@ pub(crate) trait Solver: Debug + Send + Sync {
         solve_each(self, targets, round, control)
     }
 
-    /// One target's edges from what each view found.
+    /// One target's edges from what each view found. By default there is one view.
     fn combine(&self, findings: Findings<'_>) -> Combined {
-        Combined { edges: findings.views.concat(), support: Vec::new() }
+        Combined {
+            edges: findings.views.into_iter().next().unwrap_or_default(),
+            support: Vec::new(),
+        }
     }
 
     /// The view from which the rounds learn.

@@ -3,8 +3,8 @@
 use bma_core::products;
 use faer::{Mat, MatRef};
 
-use super::panel::{Panel, centre, standardized};
-use crate::design::algebra::{add_product, orthonormal_basis, product};
+use super::panel::{Panel, centre};
+use crate::design::algebra::{add_product, orthonormal_basis, product, standardized};
 
 /// The most smooth curves that make up a trend, the most conditions with a trend each, and the most
 /// series whose baselines are told apart.

@@ -5,8 +5,8 @@ use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_xoshiro::Xoshiro256PlusPlus;
 
-use super::panel::{Panel, mean_and_variance, standardized};
-use crate::design::algebra::{product, rows_of};
+use super::panel::{Panel, mean_and_variance};
+use crate::design::algebra::{product, rows_of, standardized};
 use crate::design::series::Series;
 
 /// The order is tested on this many time points, in stretches of at most so many intervals.

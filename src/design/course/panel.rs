@@ -2,12 +2,11 @@
 
 use std::sync::Arc;
 
-use bma_core::{Control, Scale, products};
+use bma_core::{Control, products};
 use faer::linalg::solvers::Solve;
 use faer::{Mat, Side};
-use rayon::prelude::*;
 
-use crate::design::algebra::{par_columns, product};
+use crate::design::algebra::product;
 use crate::design::term::Variable;
 use crate::design::{Columns, Frame, InferError};
 use crate::expression::{Group, means_of, quantile};
@@ -41,11 +40,6 @@ pub(super) fn centre(values: &mut Mat<f64>, labels: &[usize]) -> Mat<f64> {
         means.iter_mut().zip(&sizes).for_each(|(mean, size)| *mean *= size.sqrt());
     }
     between
-}
-
-pub(super) fn standardized(mut values: Mat<f64>) -> Mat<f64> {
-    par_columns(&mut values).for_each(|column| _ = Scale::standardize(column));
-    values
 }
 
 impl Panel {

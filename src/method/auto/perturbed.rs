@@ -4,6 +4,7 @@ use bma_core::{Control, log_odds, probability};
 use faer::Mat;
 use rayon::prelude::*;
 
+use super::shape::{HALF_GENES, rise};
 use super::shifts::{Shifts, Trial};
 use crate::design::algebra::par_columns;
 use crate::design::{InferError, Layout, Roster, Variables};
@@ -100,8 +101,13 @@ impl Perturbed {
         hidden: f64,
         control: Control<'_>,
     ) -> Result<Option<Self>, InferError> {
+        let frame = &layout.frame;
+        let is_labelled = !frame.expression.perturbations().is_empty();
+        if !is_labelled || frame.genes.is_empty() || frame.series.is_some() {
+            return Ok(None);
+        }
         let mut trials = Trial::all(layout, roster);
-        if trials.is_empty() || layout.frame.genes.is_empty() || layout.frame.series.is_some() {
+        if trials.is_empty() {
             return Ok(None);
         }
         let Shifts { mut scores, errors, freedom } =
@@ -111,7 +117,7 @@ impl Perturbed {
             return Ok(None);
         }
         // A trial in which all genes are far out is noisy, the more surely where causes are hidden.
-        let many = super::shape::rise(known.len() as f64, 30.0);
+        let many = rise(known.len() as f64, HALF_GENES);
         let width = |trial: usize| {
             let all = Vec::from_iter(known.iter().map(|&gene| scores[(trial, gene)].abs()));
             let width = (1.48 * quantile(&all, 0.5)).max(1.0);

@@ -11,7 +11,7 @@ const HALF_MISFIT: f64 = 0.0005;
 /// The coupling at which the lagged model counts as half wrong.
 const HALF_COUPLING: f64 = 0.07;
 /// The number of genes among which a statistic of most pairs counts half.
-const HALF_GENES: f64 = 30.0;
+pub(super) const HALF_GENES: f64 = 30.0;
 /// The squared correlation that curvature and noisy regulators leave, however many samples there are,
 /// where genes explain much of each other's variance. Weaker signals leave less, but for what normalising adds.
 const MODEL_ERROR: f64 = 0.001;
@@ -72,11 +72,12 @@ impl Auto {
         let many = rise(genes as f64, HALF_GENES);
         let together = rise(coupling, HALF_COUPLING);
         let is_lagged = layout.frame.series.is_some();
-        let hidden =
-            if is_lagged { (together * many).powi(2) } else { rise(misfit, HALF_MISFIT) * many };
-        // Means over time have nothing but their factors.
-        let are_means = is_lagged && layout.frame.course.is_some_and(|course| course.is_pooled());
-        let hidden = if are_means { 0.0 } else { hidden };
+        let hidden = match layout.frame.course {
+            _ if !is_lagged => rise(misfit, HALF_MISFIT) * many,
+            // Means over time have nothing but their factors.
+            Some(course) if course.is_pooled() => 0.0,
+            _ => (together * many).powi(2),
+        };
         // Where the lagged model fits, hidden inputs and each gene's own past take up what is shared.
         let shrinks = self.has(Part::HiddenFactors) && (!is_lagged || hidden > 0.02);
         let shrink = shrinks.then(|| factors::shrink(variables, hidden, control));
