@@ -10,7 +10,7 @@ pub use bma_search::{CoefficientPrior, Seen, Window};
 pub use crate::design::{InferError, Transform};
 use crate::expression::ExpressionView;
 use crate::method::auto::Tuned;
-pub use crate::method::auto::{Auto, Contribution, Learned, Part, TimeUse};
+pub use crate::method::auto::{Auto, Contribution, KnownUse, Learned, Part, TimeUse};
 pub use crate::method::fastbma::FastBma;
 pub use crate::method::{Choices, Method, OldLog, Report, Round};
 use crate::network::Network;

@@ -16,6 +16,8 @@
 //! | hold data | [`Expression`], from slices, [`faer`] matrices, sparse parts or [files](io), or as a view of your own [`Matrix`] |
 //! | infer | [`Inference`], with the methods and settings in [`infer`]; [`Control`] watches and stops it |
 //! | use the result | [`Network`]: cuts, lookups, serde, [`petgraph`], [`Network::save`] |
+//! | start from a partial network | [`KnownEdges`], given to [`Inference::known`] |
+//! | list targets, and score regulators' activities | [`regulons`] |
 //! | remove indirect edges | [`reduce`] |
 //! | judge a network | [`assess`], on data from [`simulate`] if you have no reference |
 //! | average any regression | [`bma_search::Regression`] |
@@ -36,6 +38,7 @@ mod network;
 pub mod plot;
 mod priors;
 pub mod reduce;
+pub mod regulons;
 mod run;
 pub mod simulate;
 #[cfg(test)]
@@ -46,7 +49,7 @@ pub use error::{Error, Result};
 pub use expression::*;
 pub use infer::{Inference, Method};
 pub use network::*;
-pub use priors::Priors;
+pub use priors::{KnownEdge, KnownEdges, Priors, Sign};
 pub use {bma_core, bma_gauss, bma_search, faer, petgraph, transitive_reduction};
 
 /// The code of the README and the tutorial runs as doctests.

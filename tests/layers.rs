@@ -3,7 +3,7 @@
 use std::path::Path;
 
 /// Each may use only those before it.
-const LAYERS: [&str; 13] = [
+const LAYERS: [&str; 14] = [
     "names",
     "expression",
     "network",
@@ -13,6 +13,7 @@ const LAYERS: [&str; 13] = [
     "run",
     "infer",
     "reduce",
+    "regulons",
     "assess",
     "simulate",
     "io",
@@ -37,7 +38,7 @@ fn code(path: &Path, depth: usize) -> Vec<(String, usize, String)> {
 
 /// Paths have to name their module, not a re-export at the root, so that this can follow them.
 fn is_allowed(line: &str, depth: usize, layer: usize) -> bool {
-    let line = line.replace("pub(in crate::io)", "");
+    let line = line.replace("pub(in crate::io)", "").replace("crate::tests::", "");
     let is_below =
         |path: &str| LAYERS[..=layer].iter().any(|name| path.starts_with(&format!("{name}::")));
     line.split("crate::").skip(1).all(is_below) && !line.contains(&"super::".repeat(depth))

@@ -49,7 +49,7 @@ fn bad_edges_are_refused_when_built_and_when_loaded() {
     let json = serde_json::to_string(&sample()).unwrap();
     assert_eq!(serde_json::from_str::<Network>(&json).unwrap(), sample());
     for (good, bad, message) in [
-        (r#""version":1"#, r#""version":2"#, "format version 2"),
+        (r#""version":1"#, r#""version":3"#, "format version 3"),
         (r#"["B","C""#, r#"["B","B","C""#, "gene B is listed twice"),
         (r#""target":"D""#, r#""target":"E""#, "names gene E"),
         (r#""target":"B""#, r#""target":"C""#, "A -> C is listed twice"),

@@ -101,3 +101,33 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_regulon_has_its_known_and_new_targets_apart() {
+    let text = "regulator,target,probability,known\nFur,old,0.99,1\nFur,<new>,0.7,0\nFur,weak,0.1,0\nX,Fur,0.9,0\n";
+    let network = Network::from_reader(text.as_bytes()).unwrap();
+    let svg = plot::regulon(&network, "fur", 1).unwrap().to_svg();
+    let left_of = |name: &str| texts(&svg).iter().find(|text| text.2 == name).map(|text| text.0);
+    let order =
+        ["old", "New targets of Fur: 1 likely", "&lt;new&gt;"].map(|name| left_of(name).unwrap());
+    assert!(order.is_sorted() && left_of("weak").is_none());
+    assert!(matches!(plot::regulon(&network, "old", 5), Err(PlotError::Empty(_))));
+}
+
+#[test]
+fn a_heat_map_names_groups_and_pools_many_samples() {
+    let simulated =
+        bma::simulate::Simulator::new(60).regulators(4).steady_states(700).run().unwrap();
+    let activities =
+        bma::regulons::Activities::new(&simulated.expression, &simulated.known(1.0)).unwrap();
+    assert!(
+        labels(&plot::heat_map(&activities, 30).unwrap())
+            .contains(&"700 samples in their order, 3 to a column".into())
+    );
+    let comparison = activities.compare((0..700).map(|at| ["early", "late"][at / 350])).unwrap();
+    let found = labels(&plot::heat_map(comparison.means(), 3).unwrap());
+    assert!(
+        found.iter().filter(|it| it.starts_with('G')).count() == 3
+            && found.contains(&"late".into())
+    );
+}

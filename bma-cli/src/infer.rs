@@ -3,15 +3,16 @@
 use std::path::PathBuf;
 
 use bma::infer::{Executor, Plan, Threads};
-use bma::io::{Format, GeneList};
-use bma::{Cut, Inference, Method, Network, Priors};
+use bma::io::GeneList;
+use bma::{Inference, Method, Priors};
 use bytesize::ByteSize;
 use clap::ValueEnum;
 
 use crate::cluster::Cluster;
+use crate::cut::Cuts;
 use crate::input::{Expected, Input};
 use crate::method::MethodOptions;
-use crate::output::{Destination, Output, OutputPath};
+use crate::output::{Destination, NetworkOutput, OutputPath};
 use crate::reading::Reading;
 use crate::settings::settings;
 use crate::{Result, watch};
@@ -45,10 +46,6 @@ fn parse_size(text: &str) -> std::result::Result<usize, &'static str> {
         .ok_or("give a size with its unit, such as 500MB or 4GB")
 }
 
-pub(crate) fn parse_probability(text: &str) -> std::result::Result<f64, &'static str> {
-    text.parse().ok().filter(|value| (0.0..=1.0).contains(value)).ok_or("give a number from 0 to 1")
-}
-
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
     /// The genes that may regulate, one per line [default: all]
@@ -60,6 +57,9 @@ pub(crate) struct Arguments {
     /// Prior probabilities: a list of edges, a matrix with regulators in rows, or one per regulator
     #[arg(long, value_name = "FILE")]
     priors: Option<PathBuf>,
+    /// A partial network to extend: pairs, with or without signs, weights or grades, or a matrix
+    #[arg(long, value_name = "FILE")]
+    known: Option<PathBuf>,
     /// The prior probability of the edges that have no other [default: the method's]
     #[arg(long, value_name = "P")]
     default_prior: Option<f64>,
@@ -104,31 +104,15 @@ pub(crate) struct Arguments {
 #[command(next_help_heading = "Writing")]
 struct Writing {
     #[command(flatten)]
-    output: Output,
-    /// tsv, csv, json, graphml, sif, dream, beeline or pyscenic [default: by the extension, else tsv]
-    #[arg(long, value_name = "NAME")]
-    format: Option<Format>,
+    output: NetworkOutput,
     /// Keep the edges with at least this probability; 0 keeps every edge above zero
     #[arg(long, value_name = "P", default_value_t = 0.01)]
     min_probability: f64,
     /// Report the edge from a gene's own past, in a time series (auto forces it, so it has probability 1)
     #[arg(long)]
     self_edges: bool,
-    /// Remove the edges that a more probable path explains
-    #[arg(long)]
-    reduce: bool,
-    /// Keep the best edges, up to this expected false discovery rate
-    #[arg(long, value_name = "RATE", value_parser = parse_probability)]
-    fdr: Option<f64>,
-    /// Keep the best N edges
-    #[arg(long, value_name = "N")]
-    top: Option<usize>,
-    /// Keep each regulator's best N edges
-    #[arg(long, value_name = "N")]
-    top_per_regulator: Option<usize>,
-    /// Keep each target's best N edges
-    #[arg(long, value_name = "N")]
-    top_per_target: Option<usize>,
+    #[command(flatten)]
+    cuts: Cuts,
     /// Write what was chosen and left out, as JSON
     #[arg(long, value_name = "FILE")]
     report: Option<OutputPath>,
@@ -143,18 +127,6 @@ struct Writing {
     learn_only: bool,
 }
 
-impl Writing {
-    fn cut(&self, network: Network) -> Result<Network> {
-        let cut: Cut = settings! {
-            fdr: self.fdr,
-            top_per_target: self.top_per_target,
-            top_per_regulator: self.top_per_regulator,
-            top: self.top,
-        }?;
-        Ok(if self.reduce { network.reduce() } else { network }.cut(&cut)?)
-    }
-}
-
 /// The files to write, opened before the computation so that a bad path fails at once.
 struct Destinations {
     network: Destination,
@@ -165,11 +137,6 @@ struct Destinations {
 
 impl Destinations {
     fn open(writing: &Writing) -> Result<Self> {
-        if writing.format.is_none() {
-            writing
-                .output
-                .refuse(&["xlsx", "xls", "h5ad", "parquet", "gml", "png", "svg"], "see --format")?;
-        }
         let open = |path: &Option<OutputPath>| path.as_deref().map(Destination::open).transpose();
         Ok(Self {
             network: writing.output.open()?,
@@ -186,16 +153,9 @@ impl Destinations {
         } else {
             let (network, report) =
                 watch::timed("searched", |control| plan.run(executor, control))?;
-            let network = writing.cut(network)?;
+            let network = writing.cuts.apply(network, None)?;
             watch::say(format_args!("{report}\n{} edges written", network.edges().len()));
-            let format = writing.format.unwrap_or_else(|| Format::from_path(&*writing.output.path));
-            let content = |output: &mut dyn std::io::Write| network.write(output, format);
-            match format {
-                Format::Dream | Format::Beeline | Format::Pyscenic => {
-                    self.network.write_table(b'\t', content)?
-                }
-                _ => self.network.write(content)?,
-            }
+            writing.output.write(self.network, &network)?;
             self.report.into_iter().try_for_each(|file| file.write_json(&report))?;
             report.choices.map(|choices| choices.learned)
         };
@@ -253,9 +213,10 @@ pub(crate) fn run(arguments: &Arguments, cluster: Option<&Cluster>) -> Result {
     let regulators = reading.genes("regulators", arguments.regulators.as_deref())?;
     let targets = reading.genes("targets", arguments.targets.as_deref())?;
     let (regulators, targets) = (regulators.as_ref(), targets.as_ref());
+    let names = regulators.map(|list| &*list.names).unwrap_or_default();
     let read_priors = |path| {
         reading.with("priors", |mut table| {
-            table.regulators = regulators.map(|list| list.names.clone()).unwrap_or_default();
+            table.regulators = names.to_vec();
             Ok(table.priors(path)?.0)
         })
     };
@@ -263,8 +224,13 @@ pub(crate) fn run(arguments: &Arguments, cluster: Option<&Cluster>) -> Result {
     let prior_genes = priors.as_ref().map(|priors| priors.genes().to_vec()).unwrap_or_default();
     let inference = arguments.inference([regulators, targets], priors)?;
 
-    let expected = Expected { regulators, targets, priors: &prior_genes };
-    let experiments = arguments.input.read(&reading, &expected, |_| Ok(()))?;
+    let known =
+        arguments.known.as_deref().map(|path| reading.known("known", path, names)).transpose()?;
+    let network = known.as_ref().map(|known| known.genes()).unwrap_or_default();
+    let expected = Expected { regulators, targets, priors: &prior_genes, network, groups: &[] };
+    let read = arguments.input.read(&reading, &expected, |_| Ok(()))?;
+    let experiments = Vec::from_iter(read.into_iter().map(|it| it.0));
+    let inference = known.into_iter().fold(inference, Inference::known);
     let plan = watch::timed("prepared", |control| inference.plan_all(&experiments, control))?;
     let lead = |executor: &mut dyn Executor| {
         destinations.map_or(Ok(()), |files| files.fill(&arguments.writing, &plan, executor))

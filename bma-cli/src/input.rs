@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use bma::io::{ExpressionReader, Fault, GeneList, Note, Orientation, Role, Schema};
+use bma::io::{ExpressionReader, Fault, GeneList, Note, Orientation, ReadReport, Role, Schema};
 use bma::{Expression, Values};
 use clap::ValueEnum;
 
@@ -95,12 +95,15 @@ pub(crate) struct Input {
     most_variable: Option<usize>,
 }
 
-/// The genes that the other inputs name, which are evidence of where the genes are.
+/// What the other options name. Their genes are evidence of where the genes are.
 #[derive(Default)]
 pub(crate) struct Expected<'a> {
     pub(crate) regulators: Option<&'a GeneList>,
     pub(crate) targets: Option<&'a GeneList>,
     pub(crate) priors: &'a [String],
+    pub(crate) network: &'a [String],
+    /// The columns that group the samples.
+    pub(crate) groups: &'a [String],
 }
 
 impl Input {
@@ -139,6 +142,7 @@ impl Input {
             (self.overexpressed.as_slice(), Role::Overexpressed),
             (&self.covariates, Role::Covariate),
             (&self.unused, Role::Unused),
+            (expected.groups, Role::Group),
             (names_column.as_slice(), Role::GeneNames),
         ] {
             table.roles.extend(names.iter().map(|name| (name.clone(), role)));
@@ -161,8 +165,10 @@ impl Input {
                 reader = reader.expect_genes(what, &list.names).aliases(list.aliases.clone());
             }
         }
-        if !expected.priors.is_empty() {
-            reader = reader.expect_genes("genes of the priors", expected.priors);
+        let lists =
+            [("genes of the priors", expected.priors), ("genes of the network", expected.network)];
+        for (what, names) in lists.into_iter().filter(|list| !list.1.is_empty()) {
+            reader = reader.expect_genes(what, names);
         }
         Ok(reader)
     }
@@ -173,7 +179,7 @@ impl Input {
         reading: &Reading,
         expected: &Expected<'_>,
         show: impl Fn(&Schema) -> Result,
-    ) -> Result<Vec<Expression>> {
+    ) -> Result<Vec<(Expression, ReadReport)>> {
         if self.samples.len() > 1 && self.samples.len() != self.files.len() {
             return Err("give --samples once, or once for each file".into());
         }
@@ -198,7 +204,7 @@ impl Input {
         (reading, expected): (&Reading, &Expected<'_>),
         absent: &mut Vec<String>,
         show: &dyn Fn(&Schema) -> Result,
-    ) -> Result<Expression> {
+    ) -> Result<(Expression, ReadReport)> {
         let explain = |error: bma::io::ReadError| {
             let is_sheet = sheet.is_some() && error.file.as_deref() == sheet;
             remedy::for_table(&error, if is_sheet { "samples" } else { "" })
@@ -234,6 +240,6 @@ impl Input {
             let also: Vec<&str> = lists.flat_map(|list| &list.names).map(String::as_str).collect();
             expression = expression.keep_most_variable(count, &also)?;
         }
-        Ok(expression)
+        Ok((expression, report))
     }
 }

@@ -16,6 +16,7 @@ enum As {
     Genes,
     Edges,
     Priors,
+    Known,
     Reference,
 }
 
@@ -61,6 +62,7 @@ pub(crate) fn run(Arguments { kind, response, regulators, input, reading }: &Arg
             (Some(response), _) => table.regression(path, response, None, Missing::Impute)?.schema,
             (_, As::Genes) => table.genes(path, Role::Regulator)?.1,
             (_, As::Priors) => table.priors(path)?.1,
+            (_, As::Known) => table.known(path)?.1,
             (_, As::Reference) => table.reference(path)?.1,
             _ => match table.scores(path) {
                 Ok((_, schema)) => schema,

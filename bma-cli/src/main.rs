@@ -1,8 +1,10 @@
 //! The `bma` command: arguments, progress, signals and MPI around the library's calls.
 
+mod activity;
 mod assess;
 mod cluster;
 mod combine;
+mod cut;
 mod infer;
 mod input;
 mod inspect;
@@ -12,6 +14,7 @@ mod plot;
 mod reading;
 mod reduce;
 mod regress;
+mod regulons;
 mod remedy;
 mod settings;
 mod signals;
@@ -49,6 +52,12 @@ enum Command {
     Infer(Box<infer::Arguments>),
     /// Show how a file is read: its delimiter, its orientation and each column's role
     Inspect(Box<inspect::Arguments>),
+    /// Keep a saved network's best edges
+    Cut(cut::Arguments),
+    /// List each regulator's targets, as a table or as gene sets
+    Regulons(regulons::Arguments),
+    /// Score each regulator's activity in each sample or cell, or compare groups
+    Activity(Box<activity::Arguments>),
     /// Remove the edges that a more probable path explains
     Reduce(reduce::Arguments),
     /// Average the linear regressions of one column of a table on subsets of the others
@@ -57,7 +66,7 @@ enum Command {
     Assess(assess::Arguments),
     /// Combine networks, from any tool, by mean rank
     Combine(combine::Arguments),
-    /// Draw a network, its accuracy or a regression, as SVG or PNG
+    /// Draw a network, a regulon, activities, accuracy or a regression, as SVG or PNG
     #[command(subcommand)]
     Plot(plot::Arguments),
     /// Simulate expression data from a known network
@@ -74,6 +83,9 @@ fn run(arguments: Arguments, cluster: Option<&cluster::Cluster>) -> Result {
     match arguments.command {
         Command::Infer(arguments) => infer::run(&arguments, cluster),
         Command::Inspect(arguments) => inspect::run(&arguments),
+        Command::Cut(arguments) => cut::run(&arguments),
+        Command::Regulons(arguments) => regulons::run(&arguments),
+        Command::Activity(arguments) => activity::run(&arguments),
         Command::Reduce(arguments) => reduce::run(&arguments),
         Command::Regress(arguments) => regress::run(&arguments),
         Command::Assess(arguments) => assess::run(&arguments),

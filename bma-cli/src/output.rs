@@ -5,10 +5,14 @@ use std::io::{self, Write};
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
 
-use bma::io::OutputFile;
+use bma::Network;
+use bma::io::{Format, OutputFile};
 use clap::{ArgMatches, Id};
 
 use crate::{Result, signals};
+
+/// The extensions that people give a table which would not be in that format.
+pub(crate) const NOT_TEXT: [&str; 6] = ["xlsx", "xls", "h5ad", "parquet", "png", "svg"];
 
 #[derive(clap::Args)]
 pub(crate) struct Output {
@@ -34,6 +38,36 @@ impl Output {
         match extensions.iter().find(|extension| given.eq_ignore_ascii_case(extension)) {
             Some(extension) => Err(format!("cannot write .{extension} files: {remedy}").into()),
             None => Ok(()),
+        }
+    }
+}
+
+#[derive(clap::Args)]
+pub(crate) struct NetworkOutput {
+    #[command(flatten)]
+    output: Output,
+    /// tsv, csv, json, graphml, sif, dream, beeline or pyscenic [default: by the extension, else tsv]
+    #[arg(long, value_name = "NAME")]
+    format: Option<Format>,
+}
+
+impl NetworkOutput {
+    pub(crate) fn open(&self) -> Result<Destination> {
+        if self.format.is_none() {
+            self.output.refuse(&NOT_TEXT, "see --format")?;
+            self.output.refuse(&["gml", "gmt"], "see --format")?;
+        }
+        self.output.open()
+    }
+
+    pub(crate) fn write(&self, destination: Destination, network: &Network) -> Result {
+        let format = self.format.unwrap_or_else(|| Format::from_path(&*self.output.path));
+        let content = |output: &mut dyn Write| network.write(output, format);
+        match format {
+            Format::Dream | Format::Beeline | Format::Pyscenic => {
+                destination.write_table(b'\t', content)
+            }
+            _ => destination.write(content),
         }
     }
 }

@@ -6,6 +6,7 @@ use bma::assess::Assessment;
 use bma::plot::{self, Plot};
 
 use crate::Result;
+use crate::activity::Scoring;
 use crate::assess::Judging;
 use crate::output::Output;
 use crate::reading::Reading;
@@ -27,6 +28,31 @@ pub(crate) enum Arguments {
         picture: Picture,
         #[command(flatten)]
         reading: Reading,
+    },
+    /// One regulator's targets, the known beside the new
+    Regulon {
+        /// An edge list with probabilities
+        edges: PathBuf,
+        /// The regulator
+        #[arg(long, value_name = "NAME", alias = "gene")]
+        regulator: String,
+        /// How many known targets to draw, and how many new ones
+        #[arg(long, value_name = "N", default_value_t = 30)]
+        top: usize,
+        #[command(flatten)]
+        picture: Picture,
+        #[command(flatten)]
+        reading: Reading,
+    },
+    /// A heat map of regulators' activities, by sample or by group
+    Activity {
+        /// How many regulators to draw
+        #[arg(long, value_name = "N", default_value_t = 30)]
+        top: usize,
+        #[command(flatten)]
+        picture: Picture,
+        #[command(flatten)]
+        scoring: Box<Scoring>,
     },
     /// Precision-recall and ROC curves, side by side
     Curves(Compared),
@@ -111,6 +137,13 @@ pub(crate) fn run(arguments: &Arguments) -> Result {
                 Some(gene) => plot::neighbourhood(&network, gene, *top)?,
                 None => plot::network(&network, *top)?,
             })
+        }),
+        Arguments::Regulon { edges, regulator, top, picture, reading } => picture.write(|| {
+            Ok(plot::regulon(&reading.with("", |table| table.network(edges))?, regulator, *top)?)
+        }),
+        Arguments::Activity { top, picture, scoring } => picture.write(|| {
+            let (activities, comparison) = scoring.score()?;
+            Ok(plot::heat_map(comparison.as_ref().map_or(&activities, |it| it.means()), *top)?)
         }),
         Arguments::Curves(compared) => compared.write(|all| plot::curves(all)),
         Arguments::Pr(compared) => compared.write(|all| plot::precision_recall(all)),

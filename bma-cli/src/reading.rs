@@ -2,14 +2,25 @@
 
 use std::path::Path;
 
+use bma::KnownEdges;
 use bma::io::{GeneList, Missing, ReadError, Role, TableReader};
 use clap::{ArgMatches, ValueEnum};
 
 use crate::{Result, remedy};
 
 /// The options that name a table. A command's main input has the empty name.
-const INPUTS: [&str; 8] =
-    ["samples", "regulators", "targets", "priors", "gold", "gene-list", "gene-names", "predict"];
+const INPUTS: [&str; 10] = [
+    "samples",
+    "regulators",
+    "targets",
+    "priors",
+    "known",
+    "network",
+    "gold",
+    "gene-list",
+    "gene-names",
+    "predict",
+];
 
 #[derive(Clone, Copy, ValueEnum)]
 pub(crate) enum OnMissing {
@@ -97,6 +108,19 @@ impl Reading {
         read: impl FnOnce(TableReader) -> std::result::Result<T, ReadError>,
     ) -> Result<T> {
         read(self.table(input)?).map_err(|error| remedy::for_table(&error, input))
+    }
+
+    /// The regulators show which way round a matrix is.
+    pub(crate) fn known(
+        &self,
+        input: &str,
+        path: &Path,
+        regulators: &[String],
+    ) -> Result<KnownEdges> {
+        self.with(input, |mut table| {
+            table.regulators = regulators.to_vec();
+            Ok(table.known(path)?.0)
+        })
     }
 
     pub(crate) fn genes(&self, input: &str, path: Option<&Path>) -> Result<Option<GeneList>> {

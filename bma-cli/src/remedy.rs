@@ -1,14 +1,14 @@
 //! The options that answer the library's errors, which know nothing of a command line.
 
 use bma::assess::AssessError;
-use bma::bma_gauss;
 use bma::infer::InferError;
 use bma::io::{Fault, ReadError};
+use bma::{DataError, bma_gauss};
 
 use crate::Failure;
 
 pub(crate) const FOR_UNUSED: &str = "to use a column, name it in --time, --series, --pseudotime, \
-    --perturbed or --covariates; --read gene=COLUMN makes it a gene";
+    --perturbed, --covariates or, for activities, --by; --read gene=COLUMN makes it a gene";
 
 /// The error's message, with the options that would help.
 pub(crate) fn explained(error: &Failure) -> String {
@@ -24,6 +24,15 @@ pub(crate) fn explained(error: &Failure) -> String {
 pub(crate) fn for_table(error: &ReadError, input: &str) -> Failure {
     let read = if input.is_empty() { "--read ".into() } else { format!("--read {input}:") };
     let options = match &*error.fault {
+        Fault::Columns { .. }
+        | Fault::NotANumber { .. }
+        | Fault::Data(DataError::PriorRange { .. })
+            if input == "priors" =>
+        {
+            Some(format!(
+                "pairs, with or without signs, weights or grades, go in --known; {read}ROLE=COLUMN sets a role"
+            ))
+        }
         Fault::Unclear { .. } => Some(format!("{read}KEY=VALUE")),
         Fault::OddSamples(odd) => {
             let names = Vec::from_iter(odd.iter().map(|it| it.name.as_str())).join(",");

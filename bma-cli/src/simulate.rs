@@ -3,6 +3,7 @@
 use bma::simulate::Simulator;
 
 use crate::Result;
+use crate::cut::parse_probability;
 use crate::output::{Destination, Output, OutputPath};
 use crate::settings::settings;
 
@@ -53,6 +54,12 @@ pub(crate) struct Arguments {
     /// The share of the regulators that this list lacks
     #[arg(long, value_name = "SHARE", default_value_t = 0.0, requires = "list")]
     unlisted: f64,
+    /// Write the true edges into some of the genes here, with their signs
+    #[arg(long, value_name = "FILE")]
+    known: Option<OutputPath>,
+    /// The share of the genes whose regulators that file has
+    #[arg(long, value_name = "SHARE", default_value_t = 0.5, requires = "known", value_parser = parse_probability)]
+    annotated: f64,
     /// The seed of the network and the data
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
@@ -67,6 +74,7 @@ pub(crate) fn run(arguments: &Arguments) -> Result {
     let (data, gold) =
         (arguments.output.open()?, arguments.gold.as_deref().map(Destination::open).transpose()?);
     let list = arguments.list.as_deref().map(Destination::open).transpose()?;
+    let known = arguments.known.as_deref().map(Destination::open).transpose()?;
     let simulator: Simulator = settings! {
         genes: arguments.genes,
         regulators: arguments.regulators,
@@ -86,6 +94,8 @@ pub(crate) fn run(arguments: &Arguments) -> Result {
     let simulated = simulator.run()?;
     gold.into_iter()
         .try_for_each(|file| file.write_table(b'\t', |output| simulated.reference.write(output)))?;
+    let edges = simulated.known(arguments.annotated);
+    known.into_iter().try_for_each(|file| file.write_table(b'\t', |output| edges.write(output)))?;
     let names = simulated.regulators.join("\n");
     list.into_iter().try_for_each(|file| file.write(|output| writeln!(output, "{names}")))?;
     data.write_table(b'\t', |output| simulated.expression.write(output))

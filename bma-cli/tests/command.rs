@@ -11,13 +11,15 @@ const BMA: &str = env!("CARGO_BIN_EXE_bma");
 const METHODS: [&str; 3] =
     ["--method auto --steps 300", "--method fastbma", "--method bmalr --max-fan-in 3"];
 
-/// A folder with `data.tsv` and `gold.tsv`.
+/// A folder with `data.tsv`, `gold.tsv` and `known.tsv`.
 struct Folder(TempDir);
 
 impl Folder {
     fn simulated(genes: usize) -> Self {
         let folder = Self(tempfile::tempdir().unwrap());
-        folder.succeed(&format!("simulate --genes {genes} --series 6 --gold gold.tsv -o data.tsv"));
+        folder.succeed(&format!(
+            "simulate --genes {genes} --series 6 --gold gold.tsv --known known.tsv -o data.tsv"
+        ));
         folder
     }
 
@@ -101,6 +103,45 @@ fn a_network_goes_through_every_other_command() {
 }
 
 #[test]
+fn known_edges_lead_to_cuts_regulons_and_activities() {
+    let folder = Folder::simulated(40);
+    folder.succeed("infer data.tsv --known known.tsv -o net.json");
+    let cut = folder.succeed("cut net.json --fdr 0.2 --top-per-target 1");
+    assert!(cut.starts_with("regulator\ttarget\tprobability\tlog_odds\teffect\tknown\n"));
+    assert_eq!(
+        cut,
+        folder.succeed("infer data.tsv --known known.tsv --fdr 0.2 --top-per-target 1")
+    );
+    let new = folder.succeed("cut net.json --new --top 5");
+    assert_eq!(new.lines().filter(|line| line.ends_with("\t0")).count(), 5);
+    assert!(folder.succeed("cut net.json --format graphml").contains(r#"<data key="known">true"#));
+    assert!(
+        folder
+            .succeed("regulons net.json")
+            .starts_with("regulator\texpected_targets\tsize\ttargets\tnew_targets\nG1\t")
+    );
+    folder.succeed("regulons net.json -o sets.gmt");
+    for network in ["net.json", "sets.gmt", "known.tsv"] {
+        let scores = folder.succeed(&format!("activity data.tsv --network {network}"));
+        assert!(scores.starts_with("sample\tG1\t") && scores.lines().count() == 1 + 6 * 21);
+    }
+    let by_series = "activity data.tsv --network net.json --by replicate";
+    assert!(folder.succeed(by_series).lines().last().unwrap().starts_with("6\tG"));
+    for plot in [by_series, "regulon net.json --regulator G1"] {
+        assert!(folder.succeed(&format!("plot {plot}")).contains("<svg"));
+    }
+    for text in [
+        "source,target\nG1,G9\n",
+        "source,target,weight\nG1,G9,-1\n",
+        "tf,confidence,target,mor\nG1,A,G9,1\n",
+    ] {
+        folder.write("list.csv", text);
+        assert!(folder.fail("infer data.tsv --priors list.csv").contains("--known"), "{text}");
+    }
+    assert!(folder.fail("activity data.tsv --network net.json --by tissue").contains("tissue"));
+}
+
+#[test]
 fn reduce_keeps_lines_as_they_are_and_can_explain() {
     let folder = Folder::simulated(2);
     folder.write("edges.csv", "A,B,0.90,x\nB,C,.9,y\nA,C,0.5,z\n");
@@ -149,7 +190,7 @@ fn mistakes_are_named_and_leave_no_file() {
         );
     }
     assert!(folder.fail("infer absent.tsv -o no/such/folder.tsv").contains("cannot write"));
-    assert_eq!(folder.path().read_dir().unwrap().count(), 2);
+    assert_eq!(folder.path().read_dir().unwrap().count(), 3);
 }
 
 #[cfg(unix)]
@@ -254,7 +295,7 @@ fn a_signal_stops_it_and_leaves_only_the_checkpoint() {
     for signal in ["INT", "TERM"] {
         let folder = Folder::simulated(30);
         assert_eq!(signalled(&folder, BMA, "", signal).status.code(), Some(130));
-        assert_eq!(folder.path().read_dir().unwrap().count(), 3);
+        assert_eq!(folder.path().read_dir().unwrap().count(), 4);
     }
 }
 
@@ -270,7 +311,7 @@ fn under_nohup_a_hang_up_does_not_stop_it() {
 #[test]
 fn any_number_of_ranks_gives_the_bytes_of_a_plain_run() {
     let folder = Folder::simulated(100);
-    for method in METHODS {
+    for method in METHODS.into_iter().chain(["--known known.tsv --steps 300"]) {
         let line = format!("infer data.tsv --min-probability 0 {method}");
         let plain = folder.succeed(&line);
         for ranks in 1..=3 {

@@ -187,6 +187,11 @@ impl<'a> Columns<'a> {
         Arc::new(if stride > 1 { standardized(rows) } else { rows })
     }
 
+    /// The same as columns that can be shrunk.
+    pub(crate) fn thinned_copy(&self, stride: usize) -> Self {
+        Self { held: Some(self.thinned(stride)), adjustments: Vec::new(), ..self.clone() }
+    }
+
     /// `basisᵀ · columns`.
     pub(crate) fn loadings(
         &self,
@@ -205,7 +210,7 @@ impl<'a> Columns<'a> {
 
     /// Scales each column's component along the orthonormal `basis` by `factors`, and its length
     /// back to 1. Returns the share of each column's sum of squares that was left.
-    pub(super) fn shrink(
+    pub(crate) fn shrink(
         &mut self,
         basis: &Arc<Mat<f64>>,
         factors: &[f64],

@@ -10,7 +10,7 @@ use super::algebra::orthonormal_basis;
 use super::series::Series;
 use super::term::Variable;
 use super::{Columns, Course, InferError, Scaling, Transform};
-use crate::expression::{Column, ExpressionView, Values};
+use crate::expression::{ExpressionView, Values};
 
 /// What a knocked-out gene's regression leaves out, each ascending.
 #[derive(Clone, Debug, Default)]
@@ -45,7 +45,7 @@ impl<'a> Frame<'a> {
     ) -> Result<Self, InferError> {
         expression.check()?;
         let names = expression.genes();
-        let ranges = expression.map_genes(|column| range_of(column, expression.sample_count()));
+        let ranges = expression.map_genes(|column| column.range(expression.sample_count()));
         let order = expression.genes_by_name();
         for &gene in &order {
             let place = |value: f64| {
@@ -143,11 +143,4 @@ impl<'a> Frame<'a> {
     pub(crate) fn rows_left_out(&self, gene: usize) -> &[usize] {
         self.left_out.get(&gene).map_or(&[], |left_out| &left_out.rows)
     }
-}
-
-/// The least and the greatest value.
-fn range_of(column: &Column, samples: usize) -> [f64; 2] {
-    let zero = (column.stored().len() < samples).then_some(&0.0);
-    let widen = |[least, most]: [f64; 2], &value: &f64| [least.min(value), most.max(value)];
-    column.stored().iter().chain(zero).fold([f64::MAX, f64::MIN], widen)
 }

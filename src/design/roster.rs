@@ -5,9 +5,10 @@ use rustc_hash::FxHashMap;
 use super::Frame;
 use crate::expression::DataError;
 use crate::names::{Found, Matcher};
+use crate::priors::{Entry, KnownEdges, Placed};
 
-/// Genes that vary in some experiment, or were perturbed in one, are numbered in the order of their
-/// names. A gene that experiments spell differently goes by the first spelling.
+/// Genes that vary in some experiment, were perturbed in one or are known regulators are numbered in the
+/// order of their names. A gene that experiments spell differently goes by the first spelling.
 #[derive(Debug)]
 pub(crate) struct Roster {
     /// Every gene, those that are constant too, with their other identifiers.
@@ -58,12 +59,46 @@ impl Roster {
             perturbed.dedup();
             places.extend(add(&perturbed, &[]));
         }
+        let (numbers, regulators) = (Vec::new(), Vec::new());
+        let mut roster = Self { all, aliases, numbers, places, of_experiments, regulators };
+        roster.renumber();
+        roster
+    }
+
+    fn renumber(&mut self) {
+        let Self { all, places, numbers, .. } = self;
         places.sort_unstable_by_key(|&place| (&all[place], place));
         places.dedup();
-        let mut numbers = vec![None; all.len()];
+        *numbers = vec![None; all.len()];
         places.iter().enumerate().for_each(|(number, &place)| numbers[place] = Some(number));
-        let regulators = (0..places.len()).collect();
-        Self { all, aliases, numbers, places, of_experiments, regulators }
+        self.regulators = (0..places.len()).collect();
+    }
+
+    /// Numbers the regulators of known edges too, measured or not. Gives the edges that are of use, by
+    /// target and then by regulator, and how their genes were found.
+    pub(crate) fn admit(&mut self, known: &KnownEdges) -> Result<(Vec<Entry>, Found), DataError> {
+        let mut is_measured = vec![false; self.all.len()];
+        self.of_experiments.iter().flatten().for_each(|&place| is_measured[place] = true);
+        let varies = |place: usize| is_measured[place] && self.numbers[place].is_some();
+        let Placed { mut edges, regulators, found } =
+            known.place("genes of the known edges", &self.matcher(), varies)?;
+        for own in edges.chunk_by_mut(|a, b| a.regulator == b.regulator) {
+            let listed = own[0].regulator as usize;
+            let place = regulators[listed].unwrap_or_else(|| {
+                self.all.push(known.genes()[listed].clone());
+                self.all.len() - 1
+            });
+            self.places.push(place);
+            own.iter_mut().for_each(|edge| edge.regulator = place as u32);
+        }
+        self.renumber();
+        let number = |place: u32| self.numbers[place as usize].unwrap_or_default() as u32;
+        for edge in &mut edges {
+            (edge.regulator, edge.target) = (number(edge.regulator), number(edge.target));
+        }
+        edges.sort_unstable_by_key(|edge| (edge.target, edge.regulator));
+        edges.dedup_by_key(|edge| (edge.target, edge.regulator));
+        Ok((edges, found))
     }
 
     /// The number of numbered genes.

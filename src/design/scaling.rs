@@ -112,8 +112,7 @@ fn depths(expression: &ExpressionView<'_>, are_counts: bool) -> Option<Vec<f64>>
         Vec::from_iter(entries.map(|(sample, value)| (sample, size(value))))
     };
     let mut sums = vec![0.0; samples];
-    // A few genes at a time, summed in the order of their names.
-    for band in genes.chunks((4_000_000 / samples).max(16)) {
+    for band in expression.bands(&genes) {
         for gene in expression.map_columns(band.iter().map(|&gene| (gene, gene)), logs) {
             let (mut sum, mut squares) = (0.0, 0.0);
             for (sample, value) in gene {

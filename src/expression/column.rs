@@ -30,6 +30,22 @@ impl Column {
         }
     }
 
+    /// Replaces each stored value by a function of its sample and itself.
+    pub(crate) fn change(&mut self, function: impl Fn(usize, f64) -> f64) {
+        for position in 0..self.stored().len() {
+            let sample = self.sample_at(position);
+            let value = &mut self.stored_mut()[position];
+            *value = function(sample, *value);
+        }
+    }
+
+    /// The least and the greatest value, among this many samples.
+    pub(crate) fn range(&self, samples: usize) -> [f64; 2] {
+        let zero = (self.stored().len() < samples).then_some(&0.0);
+        let widen = |[least, most]: [f64; 2], &value: &f64| [least.min(value), most.max(value)];
+        self.stored().iter().chain(zero).fold([f64::MAX, f64::MIN], widen)
+    }
+
     /// The sample to which the stored value at this position belongs.
     pub(crate) fn sample_at(&self, position: usize) -> usize {
         match self {

@@ -52,6 +52,15 @@ pub enum DataError {
     /// A prior is not a probability.
     #[error("the prior of {name} is {value}, outside [0, 1]")]
     PriorRange { name: String, value: f64 },
+    /// A value is too large to square.
+    #[error("gene {gene:?} has the value {value:e}: values must be at most 1e100 in size")]
+    Huge { gene: String, value: f64 },
+    /// No regulator can be given an activity.
+    #[error("no regulator has {least} or more targets in the data")]
+    FewTargets { least: usize },
+    /// A known edge's weight is negative, NaN or infinite.
+    #[error("the weight of {name} is {value}, which is not a finite number of at least 0")]
+    Weight { name: String, value: f64 },
     /// One edge or regulator has two different priors.
     #[error("{name} has two priors, {first} and {second}")]
     ConflictingPriors { name: String, first: f64, second: f64 },

@@ -35,7 +35,7 @@ impl ExpressionView<'_> {
         genes.iter().map(|&gene| columns[among(&stored, places[gene])].clone()).collect()
     }
 
-    fn whole_columns(&self, genes: &[usize]) -> Vec<Arc<Column>> {
+    pub(super) fn whole_columns(&self, genes: &[usize]) -> Vec<Arc<Column>> {
         self.columns_at(genes, &mut [&mut Picks::Run(0..self.sample_count)])
     }
 
@@ -72,6 +72,11 @@ impl ExpressionView<'_> {
             results.par_extend(band.map(|(item, column)| work(item, &column)));
         }
         results
+    }
+
+    /// The genes a few at a time, so that a copy of their values is small.
+    pub(crate) fn bands<'g>(&self, genes: &'g [usize]) -> std::slice::Chunks<'g, usize> {
+        genes.chunks((4_000_000 / self.sample_count).max(16))
     }
 
     /// Calls `work` in parallel with every gene's column.

@@ -11,7 +11,8 @@
 //! | regulators, targets | [`GeneList`] |
 //! | priors | [`Priors::read`](crate::Priors::read) |
 //! | edges | [`Network::read`](crate::Network::read); [`Scores::read`](crate::Scores::read) for any scale; [`EdgeList`] to keep the lines |
-//! | known edges | [`Reference::read`](crate::Reference::read) |
+//! | known edges, to start from | [`KnownEdges::read`](crate::KnownEdges::read) |
+//! | known edges, to judge by | [`Reference::read`](crate::Reference::read) |
 //! | a regression's data | [`RegressionTable`] |
 //!
 //! Each first finds a [`Schema`], and then reads by it. [`TableReader`] reads any of them with parts
@@ -31,6 +32,7 @@ mod table;
 mod write;
 mod write_network;
 mod write_regression;
+mod write_regulons;
 
 pub use crate::names::Found;
 pub use error::{Fault, ReadError};

@@ -48,12 +48,16 @@ pub enum Role {
     Regulator,
     /// The gene that is regulated.
     Target,
-    /// An edge's probability or other score.
+    /// An edge's probability, grade or other score.
     Score,
     /// Whether a pair is an edge, or a listed gene counts.
     Label,
     /// Passed over.
     Unused,
+    /// Whether a known edge activates or represses.
+    Sign,
+    /// The groups of samples to compare, such as cell types.
+    Group,
 }
 
 /// Which way round a table is.

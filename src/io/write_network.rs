@@ -13,7 +13,8 @@ use crate::network::Network;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Format {
-    /// `regulator target probability log_odds effect`, tab-separated.
+    /// `regulator target probability log_odds effect`, tab-separated, and then `known`, as 1 or 0, if
+    /// the network [marks that](Network::marks_known).
     #[default]
     Tsv,
     /// The same, comma-separated.
@@ -121,10 +122,13 @@ impl Network {
         let names: Vec<_> = self.genes().iter().map(|name| as_text(name, delimiter)).collect();
         let mut table = TableWriter::new(output);
         table.delimiter = delimiter;
-        table.row(&["regulator", "target", "probability", "log_odds", "effect"], &[])?;
+        let numbers = 3 + usize::from(self.marks_known());
+        let header = ["regulator", "target", "probability", "log_odds", "effect", "known"];
+        table.row(&header[..2 + numbers], &[])?;
         self.links().try_for_each(|link| {
             let pair = [link.regulator, link.target].map(|gene| &names[gene as usize]);
-            table.quoted_row(pair, &[link.probability, link.log_odds, link.effect])
+            let all = [link.probability, link.log_odds, link.effect, self.is_known(&link).into()];
+            table.quoted_row(pair, &all[..numbers])
         })
     }
 
@@ -149,7 +153,7 @@ impl Network {
     }
 
     fn write_sif(&self, output: impl Write) -> io::Result<()> {
-        self.check_names(Format::Sif, |c| matches!(c, '\t' | '\n' | '\r'))?;
+        check_names(self.genes(), "sif", |c| matches!(c, '\t' | '\n' | '\r'))?;
         let mut table = TableWriter::new(output);
         // SIF has no quoting.
         self.edges().try_for_each(|edge| {
@@ -159,7 +163,7 @@ impl Network {
 
     fn write_graphml(&self, output: &mut impl Write) -> io::Result<()> {
         let is_allowed = |c| matches!(c, '\t' | '\n' | '\r' | ' '..='\u{fffd}' | '\u{10000}'..);
-        self.check_names(Format::GraphMl, |c| !is_allowed(c))?;
+        check_names(self.genes(), "graphml", |c| !is_allowed(c))?;
         writeln!(output, r#"<?xml version="1.0" encoding="UTF-8"?>"#)?;
         writeln!(output, r#"<graphml xmlns="http://graphml.graphdrawing.org/xmlns">"#)?;
         for (key, owner, kind) in [
@@ -168,7 +172,10 @@ impl Network {
             ("probability", "edge", "double"),
             ("log_odds", "edge", "double"),
             ("effect", "edge", "double"),
-        ] {
+        ]
+        .into_iter()
+        .chain(self.marks_known().then_some(("known", "edge", "boolean")))
+        {
             writeln!(
                 output,
                 r#"<key id="{key}" for="{owner}" attr.name="{key}" attr.type="{kind}"/>"#
@@ -208,17 +215,24 @@ impl Network {
             ] {
                 write!(output, r#"<data key="{key}">{}</data>"#, digits(&mut buffer, value))?;
             }
+            if self.marks_known() {
+                write!(output, r#"<data key="known">{}</data>"#, self.is_known(&link))?;
+            }
             writeln!(output, "</edge>")?;
         }
         writeln!(output, "</graph>\n</graphml>")
     }
+}
 
-    fn check_names(&self, format: Format, is_forbidden: impl Fn(char) -> bool) -> io::Result<()> {
-        self.genes().iter().find(|name| name.contains(&is_forbidden)).map_or(Ok(()), |name| {
-            let message = format!("the {format} format cannot hold the gene name {name:?}");
-            Err(io::Error::new(io::ErrorKind::InvalidData, message))
-        })
-    }
+pub(super) fn check_names(
+    names: impl IntoIterator<Item = impl AsRef<str>>,
+    format: &str,
+    is_forbidden: impl Fn(char) -> bool,
+) -> io::Result<()> {
+    names.into_iter().find(|name| name.as_ref().contains(&is_forbidden)).map_or(Ok(()), |name| {
+        let message = format!("the {format} format cannot hold the gene name {:?}", name.as_ref());
+        Err(io::Error::new(io::ErrorKind::InvalidData, message))
+    })
 }
 
 fn interaction(effect: f64) -> &'static str {

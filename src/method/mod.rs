@@ -11,13 +11,14 @@ use serde::{Deserialize, Serialize};
 
 use crate::design::InferError;
 pub use auto::Choices;
-pub(crate) use auto::Learned;
 use auto::{Auto, Tuned};
+pub(crate) use auto::{Example, Learned};
 use fastbma::FastBma;
 pub use report::{OldLog, Report};
 pub use solver::Round;
 pub(crate) use solver::{
-    Combined, Demand, Estimates, Findings, Job, JobSize, Profile, Solver, Target, solve_each,
+    Combined, Demand, Estimates, Findings, Job, JobSize, Lessons, Profile, Solver, Target,
+    solve_each,
 };
 
 /// How to infer each target's regulators. The default is [`Auto`].

@@ -39,6 +39,8 @@ pub struct Report {
     pub unmatched_targets: Vec<String>,
     /// The genes of the priors that the data lack.
     pub unmatched_priors: Vec<String>,
+    /// The genes of the known edges that the data lack. As regulators they still take part.
+    pub unmatched_known: Vec<String>,
     /// The lists in which some names were found other than exactly.
     pub loosely_matched: Vec<Found>,
     /// The targets whose window the cap on models narrowed.
@@ -102,6 +104,7 @@ impl Report {
             unmatched_regulators: Vec::new(),
             unmatched_targets: Vec::new(),
             unmatched_priors: Vec::new(),
+            unmatched_known: Vec::new(),
             loosely_matched: Vec::new(),
             narrowed: Vec::new(),
             timed_out: Vec::new(),

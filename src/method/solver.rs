@@ -7,12 +7,13 @@ use bma_search::{Diagnostics, Posterior};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::Choices;
+use super::auto::Weighed;
+use super::{Choices, Example};
 use crate::design::{
     Design, Frame, InferError, Layout, Regression, Roster, Term, Transform, Variables,
 };
 use crate::network::Link;
-use crate::priors::{Baseline, MatchedPriors};
+use crate::priors::{Baseline, Entry, MatchedPriors};
 
 /// The prior probability of an edge in the fastBMA paper: 2.76 regulators among 6,000 yeast genes.
 pub(super) const PAPER_PRIOR: f64 = 2.76 / 6000.0;
@@ -88,6 +89,11 @@ pub(crate) trait Solver: Debug + Send + Sync {
         }
     }
 
+    /// What there is to learn from those findings, in a round that gives examples.
+    fn examples(&self, _: Findings<'_>) -> Vec<Example> {
+        Vec::new()
+    }
+
     /// The view from which the rounds learn.
     fn main_view(&self) -> usize {
         0
@@ -108,8 +114,8 @@ pub(crate) trait Solver: Debug + Send + Sync {
         Ok(plain)
     }
 
-    /// The round after one in which `targets` gave each regulator these summed probabilities.
-    fn learn(&self, round: &Round, _sums: &[f64], _targets: usize) -> Round {
+    /// The round after one that taught this.
+    fn learn(&self, round: &Round, _: &Lessons) -> Round {
         Round { index: round.index + 1, last: true, ..round.clone() }
     }
 
@@ -159,8 +165,8 @@ pub(crate) struct Profile {
     pub(crate) revision: u32,
     /// Unless the user chooses one. `None` leaves the choice to the data.
     pub(crate) transform: Option<Transform>,
-    /// Whether it combines evidence: of several experiments, of perturbed genes that are not measured,
-    /// and in a time course of a view of the samples beside that of successive time points.
+    /// Whether it combines evidence: of several experiments, of known edges, of perturbed genes that are
+    /// not measured, and in a time course of a view of the samples beside that of successive time points.
     pub(crate) weighs_evidence: bool,
 }
 
@@ -177,6 +183,7 @@ pub(crate) struct JobSize {
     pub(crate) targets: usize,
     /// Per target, after any cut.
     pub(crate) candidates: usize,
+    pub(crate) known_regulators: usize,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -195,6 +202,8 @@ pub(crate) struct Job<'j, 'a> {
     pub(crate) layouts: &'j [Layout<'a>],
     pub(crate) variables: Vec<Variables<'a>>,
     pub(crate) priors: &'j MatchedPriors,
+    /// By target and then by regulator, numbered as in the roster.
+    pub(crate) known: Option<&'j [Entry]>,
     pub(crate) seed: u64,
     /// The memory left for storing each view's cross-products.
     pub(crate) spare_bytes: usize,
@@ -210,14 +219,27 @@ impl<'a> Job<'_, 'a> {
 }
 
 /// What one round's units need besides the [`Plan`](crate::infer::Plan). Send it to other machines with serde.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Round {
     pub(crate) index: usize,
-    /// Whether it gives edges, not sums to learn from.
+    /// Whether it gives edges. If not, it gives either examples or sums to learn from.
     pub(crate) last: bool,
+    pub(crate) gives_examples: bool,
     /// The prior probability of each regulator's edges.
     pub(crate) priors: Vec<f64>,
     pub(crate) effective_samples: f64,
+    /// What was learned from examples.
+    pub(crate) weighed: Option<Weighed>,
+}
+
+/// What the units of a round that learns gave, in all.
+#[derive(Debug)]
+pub(crate) struct Lessons {
+    pub(crate) targets: usize,
+    /// Each regulator's probabilities, summed over the targets.
+    pub(crate) sums: Vec<f64>,
+    /// In the order of the targets.
+    pub(crate) examples: Vec<Example>,
 }
 
 /// One target's regression with its priors.
@@ -241,10 +263,18 @@ pub(crate) struct Findings<'p> {
     pub(crate) target: usize,
     pub(crate) roster: &'p Roster,
     pub(crate) layouts: &'p [Layout<'p>],
-    /// Gives the prior log-odds of each regulator's edge.
-    pub(crate) priors: &'p dyn Fn() -> Vec<f64>,
+    pub(crate) priors: &'p MatchedPriors,
+    pub(crate) round: &'p Round,
+    pub(crate) baseline: &'p Baseline,
     /// Each view's edges, in the order of their regulators.
     pub(crate) views: Vec<Vec<Link>>,
+}
+
+impl Findings<'_> {
+    /// The prior log-odds of each regulator's edge.
+    pub(crate) fn prior_log_odds(&self) -> Vec<f64> {
+        self.priors.log_odds(self.target, self.baseline).regulators
+    }
 }
 
 #[derive(Debug)]

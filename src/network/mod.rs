@@ -7,10 +7,11 @@ mod scores;
 mod select;
 mod stored;
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use petgraph::graph::{DiGraph, NodeIndex};
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
 use crate::names::{Numbering, name_ranks};
 use index::Index;
@@ -58,18 +59,23 @@ pub enum NetworkError {
 /// ```
 ///
 /// With serde it is `{"version": 1, "genes": [..], "edges": [..]}`, each edge with the fields of
-/// [`Edge`]. Deserialising checks the version, the names and the numbers.
+/// [`Edge`] but `known`. A network that [marks known edges](Self::marks_known) has that too, and is
+/// version 2. Deserialising checks the version, the names and the numbers.
 #[derive(Clone, Debug, Default)]
 pub struct Network {
     genes: Vec<String>,
     links: Links,
+    /// The pairs that were known before the inference, if it was given any. Cuts share them.
+    known: Option<Arc<FxHashSet<(u32, u32)>>>,
     /// Made by the first lookup.
     index: OnceLock<Index>,
 }
 
 impl PartialEq for Network {
     fn eq(&self, other: &Self) -> bool {
-        (&self.genes, &self.links) == (&other.genes, &other.links)
+        (&self.genes, &self.links, self.marks_known())
+            == (&other.genes, &other.links, other.marks_known())
+            && self.links().all(|link| self.is_known(&link) == other.is_known(&link))
     }
 }
 
@@ -88,6 +94,8 @@ pub struct Edge<'a> {
     /// The model-averaged regression coefficient: positive for activation, 0 if unknown. It is in
     /// the units of the transformed data, and the prior shrinks it towards 0, most under `Auto`.
     pub effect: f64,
+    /// Whether it was among the [known edges](crate::Inference::known).
+    pub known: bool,
 }
 
 impl Network {
@@ -141,7 +149,20 @@ impl Network {
                 .then_with(|| b.log_odds.total_cmp(&a.log_odds))
                 .then_with(|| names(a).cmp(&names(b)))
         });
-        Self { genes, links: links.into(), index: OnceLock::new() }
+        Self { genes, links: links.into(), ..Self::default() }
+    }
+
+    pub(crate) fn with_known(self, pairs: Option<impl IntoIterator<Item = (u32, u32)>>) -> Self {
+        Self { known: pairs.map(|pairs| Arc::new(pairs.into_iter().collect())), ..self }
+    }
+
+    /// Whether it was inferred with known edges, and so tells those from the new ones.
+    pub fn marks_known(&self) -> bool {
+        self.known.is_some()
+    }
+
+    pub(crate) fn is_known(&self, link: &Link) -> bool {
+        self.known.as_ref().is_some_and(|all| all.contains(&(link.regulator, link.target)))
     }
 
     /// The genes' names, those without an edge included.
@@ -237,6 +258,7 @@ impl Network {
             probability: link.probability,
             log_odds: link.log_odds,
             effect: link.effect,
+            known: self.is_known(&link),
         }
     }
 }

@@ -6,6 +6,8 @@ use super::{Link, Network, NetworkError};
 #[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize)]
 #[non_exhaustive]
 pub struct Cut {
+    /// See [`Network::with_min_probability`].
+    pub min_probability: Option<f64>,
     /// See [`Network::at_false_discovery_rate`].
     pub fdr: Option<f64>,
     /// See [`Network::top_per_target`].
@@ -18,6 +20,7 @@ pub struct Cut {
 
 bma_core::internal::deserialize_checked!(
     Cut {
+        min_probability: Option<f64>,
         fdr: Option<f64>,
         top_per_target: Option<usize>,
         top_per_regulator: Option<usize>,
@@ -29,6 +32,9 @@ bma_core::internal::deserialize_checked!(
 impl Network {
     /// Applies each cut that is set.
     pub fn cut(mut self, cut: &Cut) -> Result<Self, NetworkError> {
+        if let Some(level) = cut.min_probability {
+            self = self.with_min_probability(level)?;
+        }
         if let Some(rate) = cut.fdr {
             self = self.at_false_discovery_rate(rate)?;
         }
@@ -121,7 +127,8 @@ impl Network {
     }
 
     fn with_links(&self, links: impl Iterator<Item = Link>) -> Self {
-        Self { genes: self.genes.clone(), links: Vec::from_iter(links).into(), ..Self::default() }
+        let (genes, known) = (self.genes.clone(), self.known.clone());
+        Self { genes, links: Vec::from_iter(links).into(), known, ..Self::default() }
     }
 }
 

@@ -17,6 +17,8 @@ pub(super) const MARGIN: f64 = 16.0;
 /// Font sizes of ticks and names, and of axis titles.
 pub(super) const SMALL: u32 = 11;
 pub(super) const LARGE: u32 = 13;
+/// The width and the height that a slanted label takes, over its length.
+pub(super) const SLANT: f64 = std::f64::consts::FRAC_1_SQRT_2;
 /// Longer names lose their middle, as identifiers tend to differ at their ends.
 const LONGEST_NAME: usize = 41;
 
@@ -106,6 +108,19 @@ impl Canvas {
         self.add_text(at, text, LARGE, TextAnchor::Middle, Some(-90.0));
     }
 
+    /// A column's label, which rises to the right from `at`.
+    pub(super) fn slanted_text(&mut self, (x, y): Point, text: &str) {
+        self.cover(&[(x + SLANT * text_width(text, SMALL), y)]);
+        self.add_text((x, y), text, SMALL, TextAnchor::Start, Some(-45.0));
+    }
+
+    /// A square of colour with its meaning. Gives where the next may start.
+    pub(super) fn key(&mut self, (x, y): Point, colour: &str, text: &str) -> f64 {
+        self.rectangle((x, y), (10.0, 10.0), colour);
+        self.text((x + 15.0, y + 5.0), text, SMALL, TextAnchor::Start);
+        x + 32.0 + text_width(text, SMALL)
+    }
+
     fn add_text(
         &mut self,
         (x, y): Point,
@@ -158,6 +173,10 @@ pub(super) fn text_width(text: &str, size: u32) -> f64 {
         _ => 0.97,
     };
     text.chars().map(em).sum::<f64>() * f64::from(size)
+}
+
+pub(super) fn widest(names: &[String]) -> f64 {
+    names.iter().map(|name| text_width(name, SMALL)).fold(0.0, f64::max)
 }
 
 pub(super) fn shortened(name: &str) -> String {

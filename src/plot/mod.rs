@@ -11,9 +11,11 @@
 
 mod canvas;
 mod curves;
+mod heat_map;
 mod layout;
 mod network;
 mod regression;
+mod regulon;
 
 use std::path::{Path, PathBuf};
 
@@ -22,10 +24,14 @@ use kuva::backend::svg::SvgBackend;
 use kuva::render::render::Scene;
 
 use crate::io::{OutputFile, WriteError};
+use crate::names::Matcher;
+use crate::network::Network;
 
 pub use curves::{calibration, curves, precision_recall, roc};
+pub use heat_map::heat_map;
 pub use network::{neighbourhood, network};
 pub use regression::regression;
+pub use regulon::regulon;
 
 /// Pixels of a PNG per pixel of the SVG: 384 to the inch.
 const PNG_SCALE: f64 = 4.0;
@@ -49,7 +55,7 @@ pub enum PlotError {
         /// How many fit.
         limit: usize,
     },
-    /// The gene at the centre of a neighbourhood is not in the network.
+    /// The gene at the centre of a figure is not in the network.
     #[error("the network has no gene named {0}")]
     UnknownGene(String),
     /// Calibration means nothing for scores outside [0, 1].
@@ -105,6 +111,12 @@ impl Plot {
         };
         Ok(OutputFile::create(path)?.write_with(|output| output.write_all(&bytes))?)
     }
+}
+
+/// The network's own spelling of a gene.
+fn find_gene<'a>(network: &'a Network, gene: &str) -> Result<&'a str, PlotError> {
+    let found = Matcher::new(network.genes(), &[]).find(gene);
+    Ok(&network.genes()[found.ok_or_else(|| PlotError::UnknownGene(gene.to_owned()))?])
 }
 
 fn check_count(what: &'static str, count: usize, limit: usize) -> Result<(), PlotError> {

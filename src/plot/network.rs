@@ -8,8 +8,8 @@ use super::canvas::{
     Canvas, GREY, INK, MARGIN, Pen, Point, SMALL, shortened, sign_colour, text_width,
 };
 use super::layout::{self, Node, minus};
-use super::{Plot, PlotError, check_count};
-use crate::names::{Matcher, Numbering};
+use super::{Plot, PlotError, check_count, find_gene};
+use crate::names::Numbering;
 use crate::network::{Edge, Network};
 
 /// The most edges in one picture. A graph viewer serves better long before this.
@@ -29,9 +29,7 @@ pub fn network(network: &Network, edges: usize) -> Result<Plot, PlotError> {
 /// Draws the best `edges` edges into and out of a gene. Edges between its neighbours are added if
 /// they are no weaker than those and at least as likely as not, up to as many again.
 pub fn neighbourhood(network: &Network, gene: &str, edges: usize) -> Result<Plot, PlotError> {
-    let found = Matcher::new(network.genes(), &[]).find(gene);
-    let gene =
-        network.genes()[found.ok_or_else(|| PlotError::UnknownGene(gene.to_owned()))?].as_str();
+    let gene = find_gene(network, gene)?;
     let touches = |edge: &Edge| edge.regulator == gene || edge.target == gene;
     let mut shown: Vec<_> = network.edges().filter(touches).take(edges).collect();
     check_count("edges", shown.len(), MAX_EDGES)?;

@@ -4,7 +4,7 @@ use bma_search::Fit;
 use kuva::render::render::TextAnchor;
 
 use super::canvas::{
-    Canvas, INK, LARGE, MARGIN, Panel, Pen, SMALL, shortened, sign_colour, text_width,
+    Canvas, INK, LARGE, MARGIN, Panel, Pen, SMALL, shortened, sign_colour, text_width, widest,
 };
 use super::{Plot, PlotError, check_count};
 
@@ -24,7 +24,7 @@ pub fn regression(fit: &Fit, variables: usize) -> Result<Plot, PlotError> {
     shown.truncate(variables);
     check_count("variables", shown.len(), MAX_VARIABLES)?;
     let names: Vec<_> = shown.iter().map(|&variable| shortened(&fit.names()[variable])).collect();
-    let left = MARGIN + 8.0 + names.iter().map(|name| text_width(name, SMALL)).fold(0.0, f64::max);
+    let left = MARGIN + 8.0 + widest(&names);
     let top = MARGIN + 22.0;
     let panel = Panel { corner: (left, top), size: (BARS, ROW * shown.len() as f64 + 2.0) };
     let bottom = panel.at((0.0, 0.0)).1;
@@ -52,11 +52,8 @@ pub fn regression(fit: &Fit, variables: usize) -> Result<Plot, PlotError> {
     let title = "Probability of the best models (%)";
     let middle = (COLUMN * models.len() as f64).max(text_width(title, LARGE)) / 2.0;
     canvas.text((column_left(0) + middle, bottom + 35.0), title, LARGE, TextAnchor::Middle);
-    for (x, sign, name) in [(left, 1.0, "positive effect"), (left + 115.0, -1.0, "negative effect")]
-    {
-        canvas.rectangle((x, MARGIN), (10.0, 10.0), sign_colour(sign));
-        canvas.text((x + 15.0, MARGIN + 5.0), name, SMALL, TextAnchor::Start);
-    }
+    let next = canvas.key((left, MARGIN), sign_colour(1.0), "positive effect");
+    canvas.key((next, MARGIN), sign_colour(-1.0), "negative effect");
     Ok(Plot(canvas.0))
 }
 

@@ -116,8 +116,12 @@ impl MatchedPriors {
 
     /// The probability that the user set for each regulator's edges, if any.
     pub(crate) fn stated(&self) -> impl Iterator<Item = Option<f64>> {
+        (0..self.regulators.len()).map(|regulator| self.stated_for(regulator))
+    }
+
+    pub(crate) fn stated_for(&self, regulator: usize) -> Option<f64> {
         let Weighing { stated_default, rank_only, .. } = self.weighing;
-        self.per_regulator.iter().map(move |own| own.filter(|_| !rank_only).or(stated_default))
+        self.per_regulator[regulator].filter(|_| !rank_only).or(stated_default)
     }
 
     /// Those probabilities, or else the method's default.

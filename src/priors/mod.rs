@@ -1,5 +1,6 @@
-//! Prior probabilities of edges.
+//! Prior probabilities of edges, and known edges.
 
+mod known;
 mod matched;
 
 use rustc_hash::FxHashMap;
@@ -7,6 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::expression::DataError;
 use crate::names::Numbering;
+pub(crate) use known::{Entry, Placed};
+pub use known::{KnownEdge, KnownEdges, Sign};
 pub(crate) use matched::{Baseline, MatchedPriors, TargetPriors, Weighing};
 
 /// Prior probabilities of edges, by gene name: either one per edge, or one per regulator for all

@@ -6,19 +6,21 @@ use serde::{Deserialize, Serialize};
 
 use super::Plan;
 use crate::design::InferError;
-use crate::method::Round;
+use crate::method::{Example, Round};
 use crate::network::Link;
 
 /// The result of one unit of one round. Send it back with serde, in a format that keeps every bit
 /// of a float.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Outcome {
     pub(super) round: usize,
     pub(super) unit: usize,
     /// In the last round.
     pub(super) targets: Vec<Solved>,
-    /// In the others: each regulator's probabilities, summed over the unit's targets.
+    /// In those that learn priors: each regulator's probabilities, summed over the unit's targets.
     pub(super) sums: Vec<f32>,
+    /// In a round that gives examples, those.
+    pub(super) examples: Vec<Example>,
 }
 
 /// One target's edges, their genes numbered as in the roster.

@@ -6,7 +6,7 @@ use xxhash_rust::xxh3::{Xxh3, xxh3_128};
 
 use super::{Inference, Plan};
 use crate::expression::ExpressionView;
-use crate::priors::MatchedPriors;
+use crate::priors::{Entry, MatchedPriors};
 
 fn hash_of(value: &impl Serialize) -> u128 {
     xxh3_128(&postcard::to_allocvec(value).unwrap_or_default())
@@ -28,11 +28,13 @@ pub(super) fn settings_hash(
     method: &impl Serialize,
     settings: &Inference,
     priors: &MatchedPriors,
+    known: Option<&[Entry]>,
 ) -> u128 {
-    // No `..`, so that a new setting cannot be forgotten. The matched priors stand for the first four.
+    // No `..`, so that a new setting cannot be forgotten. The matched lists stand for the first five.
     let Inference {
         regulators: _,
         priors: _,
+        known: _,
         default_prior: _,
         rank_only: _,
         method: _,
@@ -50,6 +52,7 @@ pub(super) fn settings_hash(
     } = settings;
     let named = json!({
         "method": method,
+        "known": known.map(|edges| hash_of(&edges).to_string()),
         "targets": targets,
         "top_candidates": top_candidates,
         "transform": transform,

@@ -3,6 +3,7 @@
 use super::{Outcome, Plan};
 use crate::method::{Report, Round};
 use crate::network::{Link, Network};
+use crate::priors::Entry;
 
 pub(super) struct Gathered<'a> {
     plan: &'a Plan<'a>,
@@ -66,6 +67,8 @@ impl<'a> Gathered<'a> {
             (link.regulator, link.target) =
                 (places[link.regulator as usize], places[link.target as usize]);
         }
-        (Network::from_links(genes, links), report)
+        let pair = |edge: &Entry| (places[edge.regulator as usize], places[edge.target as usize]);
+        let known = plan.known.as_ref().map(|edges| edges.iter().map(pair));
+        (Network::from_links(genes, links).with_known(known), report)
     }
 }

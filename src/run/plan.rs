@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::OnceLock;
 
 use bma_core::Control;
+use rustc_hash::FxHashSet;
 
 use super::fingerprint::{settings_hash, values_hash};
 use super::{Inference, memory};
@@ -11,7 +12,7 @@ use crate::design::{Design, FEWEST_SAMPLES, Frame, GROUP, InferError, Layout, Ro
 use crate::expression::{DataError, ExpressionView};
 use crate::method::{Job, JobSize, Profile, Report, Solver};
 use crate::names::first_repeat;
-use crate::priors::{MatchedPriors, Weighing};
+use crate::priors::{Entry, MatchedPriors, Weighing};
 
 /// An [`Inference`] prepared for its data.
 ///
@@ -27,6 +28,7 @@ pub struct Plan<'a> {
     pub(super) layouts: Vec<Layout<'a>>,
     pub(super) designs: Vec<Design<'a>>,
     pub(super) priors: MatchedPriors,
+    pub(super) known: Option<Vec<Entry>>,
     /// The genes that vary, and those of them that were asked for as targets, ascending.
     pub(super) varying: Vec<usize>,
     pub(super) targets: Vec<usize>,
@@ -110,12 +112,21 @@ impl<'a> Plan<'a> {
         control: Control<'_>,
     ) -> Result<Self, InferError> {
         let profile = S::profile(method);
+        if settings.known.is_some() && !profile.weighs_evidence {
+            return Err(InferError::Conflict("known edges need the default method"));
+        }
         let frames = all_frames(experiments, &profile, settings, control)?;
         let firsts = Vec::from_iter(frames.iter().map(|all| &all[0]));
         let mut roster = Roster::new(&firsts, profile.weighs_evidence);
         let mut report = Report::new(profile.name, &firsts);
-        let (regulators, found) = roster.select("regulators", settings.regulators.as_ref())?;
+        let (known, found) =
+            settings.known.as_ref().map(|it| roster.admit(it)).transpose()?.unzip();
+        report.unmatched_known = found.map(|found| report.note_loose(found)).unwrap_or_default();
+        let (mut regulators, found) = roster.select("regulators", settings.regulators.as_ref())?;
         report.unmatched_regulators = report.note_loose(found);
+        regulators.extend(known.iter().flatten().map(|edge| edge.regulator as usize));
+        regulators.sort_unstable();
+        regulators.dedup();
         let (targets, found) = roster.select("targets", settings.targets.as_ref())?;
         report.unmatched_targets = report.note_loose(found);
 
@@ -139,7 +150,9 @@ impl<'a> Plan<'a> {
 
         let most = settings.top_candidates.map_or(usize::MAX, |top| top.saturating_add(1));
         let candidates = layouts.iter().map(|it| it.terms.len().min(most)).max().unwrap_or(0);
-        let size = JobSize { targets: targets.len(), candidates };
+        let known_regulators =
+            FxHashSet::from_iter(known.iter().flatten().map(|edge| edge.regulator)).len();
+        let size = JobSize { targets: targets.len(), candidates, known_regulators };
         let demands = layouts.iter().map(|layout| S::demand(method, layout, size));
         let demands = demands.collect::<Result<Vec<_>, _>>()?;
         let spare_bytes = memory::spare_bytes(settings, &layouts, size, &demands)?;
@@ -152,6 +165,7 @@ impl<'a> Plan<'a> {
             layouts: &layouts,
             variables: variables.collect::<Result<_, _>>()?,
             priors: &priors,
+            known: known.as_deref(),
             seed: settings.seed,
             spare_bytes,
             control,
@@ -161,7 +175,7 @@ impl<'a> Plan<'a> {
             designs.iter().try_for_each(|design| design.fill(control))?;
         }
         let mut plan = Self {
-            settings_hash: settings_hash(method, settings, &priors),
+            settings_hash: settings_hash(method, settings, &priors, known.as_deref()),
             data_hash: OnceLock::new(),
             top_candidates: settings.top_candidates,
             self_edges: settings.self_edges,
@@ -174,6 +188,7 @@ impl<'a> Plan<'a> {
             layouts,
             designs,
             priors,
+            known,
             targets,
             report,
         };

@@ -1,5 +1,6 @@
 //! The loop over rounds.
 
+use std::collections::BTreeMap;
 use std::sync::{Mutex, PoisonError};
 
 use bma_core::Control;
@@ -9,7 +10,7 @@ use super::checkpoint::Checkpoint;
 use super::gather::Gathered;
 use super::{Executor, Outcome, Plan, log_choice};
 use crate::design::InferError;
-use crate::method::{Learned, OldLog, Report, Round};
+use crate::method::{Learned, Lessons, OldLog, Report, Round};
 use crate::network::Network;
 
 /// Sums are kept in whole multiples of this, so that the order of arrival cannot change them.
@@ -75,13 +76,16 @@ impl Run<'_> {
         let plan = self.plan;
         let mut round = plan.first_round()?;
         while !round.last {
-            let mut sums = vec![0u64; round.priors.len()];
+            let (mut sums, mut examples) = (vec![0u64; round.priors.len()], BTreeMap::new());
             self.round(&round, |outcome| {
                 let pairs = sums.iter_mut().zip(outcome.sums);
                 pairs.for_each(|(sum, more)| *sum += (f64::from(more) / SUM_UNIT) as u64);
+                examples.insert(outcome.unit, outcome.examples);
             })?;
             let sums: Vec<f64> = sums.into_iter().map(|sum| sum as f64 * SUM_UNIT).collect();
-            round = plan.solver.learn(&round, &sums, plan.targets_of(false).len());
+            let examples = Vec::from_iter(examples.into_values().flatten());
+            let lessons = Lessons { sums, examples, targets: plan.targets_of(false).len() };
+            round = plan.solver.learn(&round, &lessons);
         }
         Ok(round)
     }
@@ -147,10 +151,10 @@ impl Plan<'_> {
 
     fn first_round(&self) -> Result<Round, InferError> {
         let plain = Round {
-            index: 0,
             last: self.solver.learning_rounds() == 0,
             priors: self.priors.per_regulator(),
             effective_samples: self.designs[0].samples as f64,
+            ..Round::default()
         };
         self.solver.first_round(&self.roster, plain)
     }

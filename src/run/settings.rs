@@ -8,7 +8,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use crate::design::{InferError, Transform};
 use crate::expression::{Replicates, Values};
 use crate::method::Method;
-use crate::priors::Priors;
+use crate::priors::{KnownEdges, Priors};
 
 /// The settings of an inference.
 ///
@@ -32,6 +32,7 @@ use crate::priors::Priors;
 /// | [`method`](Self::method) | [`Method::default`] |
 /// | [`regulators`](Self::regulators), [`targets`](Self::targets) | all genes |
 /// | [`priors`](Self::priors), [`default_prior`](Self::default_prior) | the method's |
+/// | [`known`](Self::known) | none |
 /// | [`top_candidates`](Self::top_candidates) | all |
 /// | [`transform`](Self::transform) | under the default method, fitted to the [values](Self::values); otherwise none |
 /// | [`min_probability`](Self::min_probability) | 0.01 |
@@ -53,6 +54,7 @@ pub struct Inference {
     pub(super) regulators: Option<Vec<String>>,
     pub(super) targets: Option<Vec<String>>,
     pub(super) priors: Option<Priors>,
+    pub(super) known: Option<KnownEdges>,
     pub(super) default_prior: Option<f64>,
     pub(super) top_candidates: Option<usize>,
     pub(super) rank_only: bool,
@@ -75,6 +77,7 @@ deserialize_checked!(
         #[serde(deserialize_with = "in_order")]
         targets: Option<Vec<String>>,
         priors: Option<Priors>,
+        known: Option<KnownEdges>,
         default_prior: Option<f64>,
         top_candidates: Option<usize>,
         rank_only: bool,
@@ -102,6 +105,7 @@ impl Default for Inference {
             regulators: None,
             targets: None,
             priors: None,
+            known: None,
             default_prior: None,
             top_candidates: None,
             rank_only: false,
@@ -154,6 +158,21 @@ impl Inference {
     #[must_use]
     pub fn priors(self, priors: Priors) -> Self {
         Self { priors: Some(priors), ..self }
+    }
+
+    /// Extends a partial network. The default method learns from the data how far to trust it, and
+    /// finds further targets of its regulators, which need not be measured. Those regulators are added to
+    /// any [list](Self::regulators). Each edge says whether it was [known](crate::Edge::known).
+    ///
+    /// ```
+    /// let simulated = bma::simulate::Simulator::new(200).regulators(10).activity(0.8).run()?;
+    /// let network = bma::Inference::new().known(simulated.known(0.5)).run(&simulated.expression)?;
+    /// assert!(network.edges().any(|edge| !edge.known && edge.probability > 0.8));
+    /// # Ok::<(), bma::Error>(())
+    /// ```
+    #[must_use]
+    pub fn known(self, known: impl Into<KnownEdges>) -> Self {
+        Self { known: Some(known.into()), ..self }
     }
 
     /// Sets the prior probability of the edges that have no other.

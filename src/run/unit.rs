@@ -22,17 +22,22 @@ impl Plan<'_> {
         if round.priors.len() != self.roster.regulators.len() {
             return Err(InferError::Executor("the round belongs to another plan".into()));
         }
-        let mut outcome =
-            Outcome { round: round.index, unit, targets: Vec::new(), sums: Vec::new() };
+        let mut outcome = Outcome { round: round.index, unit, ..Outcome::default() };
         let baseline = self.solver.baseline(round);
-        if round.last {
+        if round.last || round.gives_examples {
             let mut all = Vec::new();
             for view in 0..self.layouts.len() {
                 all.extend(self.solve((round, &baseline), (unit, view), control, Self::edges)?);
             }
             all.sort_by_key(|(_, solved)| solved.gene);
             let targets = all.par_chunk_by_mut(|a, b| a.1.gene == b.1.gene);
-            outcome.targets = targets.map(|views| self.combine(views, &baseline)).collect();
+            if round.last {
+                outcome.targets = targets.map(|it| self.combine(it, (round, &baseline))).collect();
+            } else {
+                let of_target =
+                    |views| self.solver.examples(self.findings(views, (round, &baseline)));
+                outcome.examples = targets.flat_map_iter(of_target).collect();
+            }
         } else {
             let (view, mut sums) = (self.solver.main_view(), vec![0.0; round.priors.len()]);
             for chosen in self.solve(
@@ -48,14 +53,21 @@ impl Plan<'_> {
         Ok(outcome)
     }
 
-    /// One target's edges that are worth keeping, from those of each view.
-    fn combine(&self, found: &mut [(usize, Solved)], baseline: &Baseline) -> Solved {
+    /// Takes the edges that each view found for one target.
+    fn findings<'p>(
+        &'p self,
+        found: &mut [(usize, Solved)],
+        (round, baseline): (&'p Round, &'p Baseline),
+    ) -> Findings<'p> {
         let (target, mut views) = (found[0].1.gene, vec![Vec::new(); self.layouts.len()]);
         found.iter_mut().for_each(|(view, it)| views[*view] = std::mem::take(&mut it.edges));
-        let priors = &|| self.priors.log_odds(target, baseline).regulators;
-        let findings =
-            Findings { target, roster: &self.roster, layouts: &self.layouts, priors, views };
-        let Combined { mut edges, support } = self.solver.combine(findings);
+        let Self { roster, layouts, priors, .. } = self;
+        Findings { target, roster, layouts, priors, round, baseline, views }
+    }
+
+    /// One target's edges that are worth keeping.
+    fn combine(&self, found: &mut [(usize, Solved)], round: (&Round, &Baseline)) -> Solved {
+        let Combined { mut edges, support } = self.solver.combine(self.findings(found, round));
         let knocked_out = found.iter().all(|it| it.1.knocked_out);
         edges.retain(|edge| {
             !knocked_out && edge.probability > 0.0 && edge.probability >= self.min_probability

@@ -27,6 +27,7 @@ use rayon::prelude::*;
 
 use crate::expression::{DataError, Expression, TimePoint};
 use crate::network::Reference;
+use crate::priors::{KnownEdges, Sign};
 use kinetics::Kinetics;
 
 /// The most values in one simulation.
@@ -133,6 +134,18 @@ pub struct Simulated {
     pub activates: Vec<bool>,
     /// The genes that were allowed to regulate, but for the [unlisted](Simulator::unlisted).
     pub regulators: Vec<String>,
+}
+
+impl Simulated {
+    /// The true edges into a share of the genes, evenly spread, with their signs: a partial network to
+    /// [start from](crate::Inference::known).
+    pub fn known(&self, share: f64) -> KnownEdges {
+        let edges = self.reference.edges().zip(&self.reference.pairs).zip(&self.activates);
+        let kept = edges.filter(|((_, pair), _)| is_among(share, pair.1 as usize));
+        KnownEdges::merged(kept.map(|(((from, to), _), &activates)| {
+            (from, to, 1.0, if activates { Sign::Activates } else { Sign::Represses })
+        }))
+    }
 }
 
 /// Whether an item is among this share of all, evenly spread.

@@ -9,12 +9,7 @@ use crate::design::{Design, Frame, Layout, Term, Variables};
 use crate::simulate::Simulator;
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 24,
-        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(super::seeded(24))]
 
     #[test]
     fn with_covariates_and_shrunk_factors(

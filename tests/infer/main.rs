@@ -4,6 +4,7 @@ mod auto;
 mod design;
 mod experiments;
 mod knockouts;
+mod known;
 mod perturbations;
 mod scale;
 mod shared;

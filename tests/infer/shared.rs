@@ -272,3 +272,35 @@ fn perturbations_and_series_add_up() {
     };
     assert!(deletions.assess(Auto::new()).average_precision >= 0.205);
 }
+
+#[test]
+#[ignore = "needs BMA_DATA"]
+fn known_edges_of_half_of_the_genes_reveal_those_of_the_others() {
+    let Benchmark { expression, regulators, gold } = Benchmark::real("ecoli").remove(0);
+    let is_shown = |edge: &(&str, &str)| edge.1.ends_with(['0', '2', '4', '6', '8']);
+    let known = bma::KnownEdges::from_pairs(gold.edges().filter(is_shown));
+    let settings = every_edge(Auto::new()).regulators(regulators.unwrap()).known(known.clone());
+    let precision = known::on_hidden_genes(&settings.run(&expression).unwrap(), &gold, &known);
+    assert!(precision > 0.7, "{precision}");
+}
+
+#[test]
+#[ignore = "needs BMA_DATA"]
+fn a_deleted_regulator_often_has_the_most_changed_activity() {
+    let deletions = Expression::read(path("suite/yeast_kemmeren/expression.tsv.gz")).unwrap();
+    let mut values = columns(&deletions);
+    deletions.knockouts().iter().for_each(|it| values[it.gene][it.sample] = 0.0);
+    let network = bma::KnownEdges::read(path("suite/yeast_kemmeren/gold.tsv")).unwrap();
+    let blind = Expression::from_columns(deletions.genes(), values).unwrap();
+    let activities = bma::regulons::Activities::new(&blind, &network).unwrap();
+    let is_first = |it: &bma::Perturbation| {
+        Some(
+            activities.of(&it.gene)?[it.sample].abs()
+                == activities.scores().row(it.sample).norm_max(),
+        )
+    };
+    let firsts = Vec::from_iter(deletions.perturbations().iter().filter_map(is_first));
+    let count = firsts.iter().filter(|&&it| it).count();
+    println!("the deleted regulator is first for {count} of {}", firsts.len());
+    assert!(firsts.len() == 32 && count >= 12);
+}

@@ -2,6 +2,7 @@
 
 mod expression;
 mod identifiers;
+mod known;
 mod lists;
 mod meaning_of_lists;
 mod memory;

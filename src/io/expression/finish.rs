@@ -100,12 +100,24 @@ impl ExpressionFile<'_> {
         for (what, wanted) in &reader.expected {
             found.push(matcher.all(what, wanted).map_err(DataError::from)?.1);
         }
+        let columns = Vec::from_iter(raw.with_role(Role::Group));
+        let group = |at: usize| {
+            Vec::from_iter(
+                columns
+                    .iter()
+                    .map(|it| Some(&*it.cells[at]).filter(|it| !it.is_empty()).unwrap_or("none")),
+            )
+            .join(" ")
+        };
+        let groups =
+            (!columns.is_empty()).then(|| (0..expression.sample_count()).map(group).collect());
         let report = ReadReport {
             samples: expression.sample_count(),
             genes: expression.genes().len(),
             series: expression.timing().map(|timing| timing.conditions.len()),
             orientation: raw.schema.settings.orientation,
             found,
+            groups,
             notes: raw.notes,
         };
         Ok((expression, report))

@@ -19,6 +19,8 @@ pub struct ReadReport {
     pub orientation: Option<Orientation>,
     /// One entry for each list of expected genes.
     pub found: Vec<Found>,
+    /// Each sample's group, if a column was given that [role](crate::io::Role::Group).
+    pub groups: Option<Vec<String>>,
     /// Whatever was left out, changed or added.
     pub notes: Vec<Note>,
 }

@@ -94,7 +94,7 @@ impl EdgeList {
     }
 
     /// Takes the scores as probabilities; no pair may occur twice. Unless the list has the columns
-    /// `log_odds` and `effect`, the former are computed and the latter are 0.
+    /// `log_odds` and `effect`, the former are computed and the latter are 0. A column `known` marks known edges.
     pub fn to_network(&self) -> Result<Network, ReadError> {
         let (Scores { genes, edges }, details) = (&self.scores, &self.listed.details);
         if self.schema().settings.best == Some(Best::Lowest) {
@@ -113,17 +113,22 @@ impl EdgeList {
             None => Link::from_probability(regulator, target, probability),
         };
         let network = Network::checked(genes.clone(), edges.iter().enumerate().map(link).collect());
-        network.map_err(|error| match first_repeat(edges.iter().map(|edge| (edge.0, edge.1))) {
-            Some((first, second)) => {
-                let what = format!(
-                    "{} → {}",
-                    genes[edges[first].0 as usize], genes[edges[first].1 as usize]
-                );
-                let [first, second] =
-                    [first, second].map(|edge| format!("line {}", self.line(edge).unwrap_or(0)));
-                Fault::Duplicate { what, first, second }.into()
+        let pairs = self.listed.marks.as_ref().map(|marks| {
+            edges.iter().zip(marks).filter(|it| *it.1 > 0.0).map(|(edge, _)| (edge.0, edge.1))
+        });
+        network.map(|network| network.with_known(pairs)).map_err(|error| {
+            match first_repeat(edges.iter().map(|edge| (edge.0, edge.1))) {
+                Some((first, second)) => {
+                    let what = format!(
+                        "{} → {}",
+                        genes[edges[first].0 as usize], genes[edges[first].1 as usize]
+                    );
+                    let [first, second] = [first, second]
+                        .map(|edge| format!("line {}", self.line(edge).unwrap_or(0)));
+                    Fault::Duplicate { what, first, second }.into()
+                }
+                None => Fault::malformed("network", error).into(),
             }
-            None => Fault::malformed("network", error).into(),
         })
     }
 

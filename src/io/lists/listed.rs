@@ -3,6 +3,7 @@
 use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 
+use super::known::Reading;
 use super::pairs::{Form, Wanted, flag};
 use crate::io::error::{Fault, Place, Result};
 use crate::io::table::words::{self, Words, is_missing, is_word};
@@ -14,11 +15,12 @@ use crate::network::Network;
 /// The target of a prior that is for all of a regulator's edges.
 pub(super) const NO_TARGET: u32 = u32::MAX;
 
-/// A file of edges, and whether its name says that it is SIF.
+/// A file of edges, and whether its name says that it is SIF or GMT, which has the same shape.
 pub(super) struct Input<'a>(pub(super) &'a mut dyn BufRead, pub(super) bool);
 
 pub(super) fn with_edges<T>(path: &Path, read: impl FnOnce(Input<'_>) -> Result<T>) -> Result<T> {
-    source::with_path(path, |input| read(Input(input, Format::from_path(path) == Format::Sif)))
+    let says_sif = crate::io::extension(path).is_some_and(|end| end == "sif" || end == "gmt");
+    source::with_path(path, |input| read(Input(input, says_sif)))
 }
 
 pub(super) enum Opened<'a> {
@@ -62,6 +64,8 @@ pub(super) struct Listed {
     pub(super) heading: Option<String>,
     /// Each edge's log-odds and effect, or nothing if the list has no such columns.
     pub(super) details: Vec<(f64, f64)>,
+    /// Each edge's sign, or 1 if it was known; nothing if the list does not say.
+    pub(super) marks: Option<Vec<f64>>,
     pub(super) text: Text,
 }
 
@@ -102,8 +106,16 @@ impl Listed {
             _ => header.names.len(),
         };
         let has_word_labels = matches!(form, Form::List { value: Some(c), .. } if !super::pairs::holds_numbers(table.sample(&header), c));
+        let (reading, mut rows) = (Reading::new(&table, &header, form), 0);
+        let marked = match form {
+            Form::List { mark, .. } => mark,
+            _ => (form == Form::Sif && wanted == Wanted::Known).then_some(1),
+        };
+        listed.marks = marked.map(|_| Vec::new());
         let number = |row: &Row, column: usize, name: &str| {
             let (text, number) = (row.get(column), numbers.parse(row.get(column)));
+            let number =
+                if wanted == Wanted::Known { reading.weight(number, text) } else { number };
             if wanted != Wanted::Label {
                 return number.ok_or_else(|| {
                     row.fault(column, Fault::NotANumber { name: name.into(), text: text.into() })
@@ -121,9 +133,23 @@ impl Listed {
         }
         table.for_each_row(&header, needed, |row, text, budget| {
             let before = listed.edges.len();
+            rows += 1;
             let mut add =
                 |regulator: &str, target: Option<&str>, column: Option<usize>| -> Result<()> {
                     let value = column.map_or(Ok(1.0), |column| number(row, column, name))?;
+                    if wanted == Wanted::Known && form == Form::Matrix && value == 0.0 {
+                        return Ok(());
+                    }
+                    if let Some((marks, c)) = listed.marks.as_mut().zip(marked) {
+                        let text = row.get(c);
+                        let fault = || {
+                            row.fault(
+                                c,
+                                Fault::NotANumber { name: "the sign".into(), text: text.into() },
+                            )
+                        };
+                        marks.push(reading.mark(numbers.parse(text), text).ok_or_else(fault)?);
+                    }
                     let from = genes.get_or_add(regulator);
                     listed.edges.push((
                         from,
@@ -134,7 +160,7 @@ impl Listed {
                     Ok(())
                 };
             match form {
-                Form::List { regulator, target, value } => {
+                Form::List { regulator, target, value, .. } => {
                     add(
                         row.name(regulator)?,
                         target.map(|column| row.name(column)).transpose()?,
@@ -167,7 +193,7 @@ impl Listed {
         })?;
         listed.genes = genes.into_names();
         if form == Form::Matrix {
-            listed.orient(&header, options, wanted)?;
+            listed.orient((&header, rows), options, wanted)?;
         }
         if keep_text && listed.text.ends.len() < listed.edges.len() {
             let list = Self::of_text(wanted, true, |text| listed.write_list(text))?;
@@ -185,9 +211,20 @@ impl Listed {
             Form::Matrix => ("matrix of edges", Some(String::new())),
         };
         let mut schema = table.schema(format, header);
-        if let Form::List { regulator, target, value } = form {
-            let roles =
-                [(Some(regulator), Role::Regulator), (target, Role::Target), (value, Role::Score)];
+        if let Form::List { regulator, target, value, mark } = form {
+            let roles = [
+                (Some(regulator), Role::Regulator),
+                (target, Role::Target),
+                (value, Role::Score),
+                (
+                    mark,
+                    if mark.is_some_and(|c| header.names[c] == "known") {
+                        Role::Label
+                    } else {
+                        Role::Sign
+                    },
+                ),
+            ];
             for (column, name) in header.names.iter().enumerate() {
                 schema.add(
                     "column",
@@ -236,7 +273,12 @@ impl Listed {
     }
 
     /// Turns a matrix so that the regulators come first, and leaves out the scores of 0.
-    fn orient(&mut self, header: &Header, options: &TableReader, wanted: Wanted) -> Result<()> {
+    fn orient(
+        &mut self,
+        (header, rows): (&Header, usize),
+        options: &TableReader,
+        wanted: Wanted,
+    ) -> Result<()> {
         if let Some(column) = header.names[1..].iter().position(String::is_empty) {
             return Err(Fault::Unnamed.at(Place { line: header.line, column: Some(column + 1) }));
         }
@@ -258,7 +300,7 @@ impl Listed {
             None if words::TARGET.has(corner) || words::REGULATOR.has(corner) => {
                 words::TARGET.has(corner)
             }
-            None if self.edges.len() / columns <= columns => false,
+            None if rows <= columns => false,
             // A prior of 1 forces its edge, so a guess could do real harm.
             None if wanted == Wanted::Prior => {
                 let question =

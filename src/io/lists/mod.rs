@@ -2,6 +2,7 @@
 
 mod edges;
 mod gene_list;
+mod known;
 mod listed;
 mod pairs;
 mod priors;

@@ -1,5 +1,6 @@
 //! The schema of a file of edges: a list, a SIF file or a matrix.
 
+use super::known;
 use crate::io::error::{Fault, Result};
 use crate::io::table::words::{self, Words, is_missing, is_word};
 use crate::io::table::{Header, Row, Table};
@@ -11,7 +12,8 @@ const P_VALUE: Words =
     Words("pvalue pval pvals padj padjust pvaladj pvalsadj adjpval adjp qvalue qval fdr rank");
 const SIGNED: Words =
     Words("cor corr correlation rho pearson spearman coef coefficient beta effect");
-const LABEL: Words = Words("label edge isedge gold true truth sign type");
+pub(super) const CITATION: Words = Words("id index pmid pmids pubmed reference references year");
+pub(super) const LABEL: Words = Words("label edge isedge gold true truth sign type");
 
 /// What the number beside a pair is.
 #[derive(Clone, Copy, PartialEq)]
@@ -19,6 +21,8 @@ pub(super) enum Wanted {
     Score,
     Prior,
     Label,
+    /// A weight or a grade, and perhaps a sign.
+    Known,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -28,6 +32,8 @@ pub(super) enum Form {
         regulator: usize,
         target: Option<usize>,
         value: Option<usize>,
+        /// A known edge's sign, or whether a network's edge was known.
+        mark: Option<usize>,
     },
     /// A source, a type and any number of targets on each line.
     Sif,
@@ -93,7 +99,7 @@ fn is_sif(rows: &[Row]) -> bool {
     let [sources, types, targets] = [0, 1, 2].map(column);
     let known = Words("activates inhibits regulates represses interacts interactswith pp pd pr");
     !targets.is_empty()
-        && (types.iter().all(|kind| known.has(kind))
+        && (types.iter().all(|kind| known.has(kind) || ["+", "-"].contains(kind))
             || types.len() < targets.len()
                 && types.is_disjoint(&sources)
                 && !targets.is_disjoint(&sources)
@@ -165,15 +171,20 @@ impl Form {
         let others = (0..names.len()).filter(|c| {
             stated[*c].is_none() && ![Some(regulator), target].contains(&Some(*c)) && !is_rows(c)
         });
-        let value = match (column(Role::Score).or(column(Role::Label)), wanted) {
+        let value = column(Role::Score).or(column(Role::Label));
+        if wanted == Wanted::Known {
+            let [value, mark] =
+                known::columns(table, &header, others.collect(), [value, column(Role::Sign)]);
+            return Ok((Self::List { regulator, target, value, mark }, header));
+        }
+        let mark = others.clone().find(|&c| wanted == Wanted::Score && names[c] == "known");
+        let value = match (value, wanted) {
             (Some(stated), _) => Some(stated),
             (None, Wanted::Label) => label_column(table, &header, others.collect())?,
             (None, _) => {
                 let numeric: Vec<usize> = others
                     .filter(|&c| {
-                        holds_numbers(sample, c)
-                            && !Words("id index pmid pubmed reference references year")
-                                .has(&names[c])
+                        holds_numbers(sample, c) && !CITATION.has(&names[c]) && Some(c) != mark
                     })
                     .collect();
                 let is_score = |&c: &usize| !P_VALUE.has(&names[c]) && !Words("p").has(&names[c]);
@@ -182,7 +193,7 @@ impl Form {
                     .or(numeric.first().copied())
             }
         };
-        Ok((Self::List { regulator, target, value }, header))
+        Ok((Self::List { regulator, target, value, mark }, header))
     }
 }
 

@@ -15,8 +15,9 @@ struct Sum {
 }
 
 /// An edge's log-odds are its prior's, plus what each experiment adds to that.
-pub(super) fn combine(experiments: &[Experiment], findings: Findings<'_>) -> Combined {
-    let Findings { target, roster, layouts, priors, mut views } = findings;
+pub(super) fn combine(experiments: &[Experiment], findings: &mut Findings<'_>) -> Combined {
+    let Findings { target, roster, layouts, .. } = *findings;
+    let mut views = std::mem::take(&mut findings.views);
     let can_regulate = roster.regulator(target).is_some();
     let mut edges = |it: &Experiment| {
         it.edges(&layouts[it.places.start], can_regulate, &mut views[it.places.clone()])
@@ -24,7 +25,7 @@ pub(super) fn combine(experiments: &[Experiment], findings: Findings<'_>) -> Com
     if let [only @ Experiment { perturbed: None, .. }] = experiments {
         return Combined { edges: edges(only), support: Vec::new() };
     }
-    let (count, priors) = (roster.regulators.len(), priors());
+    let (count, priors) = (roster.regulators.len(), findings.prior_log_odds());
     let (mut sums, mut own_past) = (vec![Sum::default(); count], None);
     let mut added = vec![vec![0.0; count]; experiments.len()];
     for (experiment, added) in experiments.iter().zip(&mut added) {

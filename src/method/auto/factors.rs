@@ -43,6 +43,31 @@ fn leading_factors(
     Ok((values, product(scores.as_ref(), rotation.as_ref())))
 }
 
+/// The largest eigenvalue that independent genes would give (Marchenko-Pastur).
+fn noise_level(genes: usize, samples: usize) -> f64 {
+    (1.0 + (genes as f64 / samples as f64).sqrt()).powi(2).max(5.0)
+}
+
+/// What to scale each factor of `basis` by, given the share of its variance that is to be `left`. Those
+/// that are left alone are taken out of `basis`.
+fn scales(basis: &mut Mat<f64>, left: impl Fn(usize) -> f64) -> Vec<f64> {
+    // Relative to the first factor that is left alone, so that the shrinkage has no step.
+    let untouched = if basis.ncols() > FACTORS { left(FACTORS) } else { 1.0 };
+    let scale = |factor: usize| (left(factor) / untouched).sqrt().min(1.0);
+    let mut factors: Vec<f64> = (0..basis.ncols().min(FACTORS)).map(scale).collect();
+    factors.truncate(factors.iter().rposition(|&factor| factor < 0.999).map_or(0, |last| last + 1));
+    basis.truncate(basis.nrows(), factors.len());
+    factors
+}
+
+/// Evens out the leading factors, whatever their cause, so that what few genes share counts too.
+pub(super) fn level(genes: &mut Columns<'_>, control: Control<'_>) -> Result<(), InferError> {
+    let noise = noise_level(genes.len(), genes.rows());
+    let (values, mut basis) = leading_factors(genes, control)?;
+    let factors = scales(&mut basis, |factor| 1.0 / (1.0 + 3.0 * values[factor] / noise));
+    genes.shrink(&basis.into(), &factors, control).map(drop)
+}
+
 /// The share of each factor that is a measured gene's doing. Such a gene lies far closer to the
 /// factors than the genes that only follow them, and there are no more of them than factors.
 fn measured_shares(loadings: &Mat<f64>) -> Vec<f64> {
@@ -64,8 +89,7 @@ pub(super) fn shrink(
     control: Control<'_>,
 ) -> Result<Option<Vec<f64>>, InferError> {
     let genes = variables.responses();
-    // The largest eigenvalue that independent genes would give (Marchenko-Pastur).
-    let noise = (1.0 + (genes.len() as f64 / variables.samples as f64).sqrt()).powi(2).max(5.0);
+    let noise = noise_level(genes.len(), variables.samples);
     let (values, mut basis) = leading_factors(genes, control)?;
     let tower = 2.0 * noise;
     let mut measured = Vec::new();
@@ -78,11 +102,6 @@ pub(super) fn shrink(
         let of_tower = (tower / values[factor]).powf(2.0 * unmeasured);
         of_tower.min(1.0 / (1.0 + 2.0 * hidden * values[factor] / noise))
     };
-    // Relative to the first factor that is left alone, so that the shrinkage has no step.
-    let untouched = if values.len() > FACTORS { left(FACTORS) } else { 1.0 };
-    let scale = |factor: usize| (left(factor) / untouched).sqrt().min(1.0);
-    let mut factors: Vec<f64> = (0..values.len().min(FACTORS)).map(scale).collect();
-    factors.truncate(factors.iter().rposition(|&factor| factor < 0.999).map_or(0, |last| last + 1));
-    basis.truncate(basis.nrows(), factors.len());
+    let factors = scales(&mut basis, left);
     (!factors.is_empty()).then(|| variables.shrink(basis, factors, control)).transpose()
 }

@@ -8,7 +8,7 @@ use bma_core::OutOfRange;
 use bma_core::internal::require_within;
 use serde::{Deserialize, Serialize};
 
-use super::Contribution;
+use super::{Contribution, KnownUse};
 use crate::expression::DataError;
 use crate::priors::Priors;
 
@@ -93,6 +93,8 @@ pub struct Choices {
     pub hidden_inputs: usize,
     /// What each experiment gave, in their order. The fields above are of the one that rounds learn from.
     pub experiments: Vec<Contribution>,
+    /// What the known edges gave, if there were any.
+    pub known: Option<KnownUse>,
     /// What would most improve the network.
     pub advice: Vec<&'static str>,
     /// The rounds spent on learning.
@@ -128,6 +130,7 @@ impl fmt::Display for Choices {
                 f.write_str(&it.to_string().replace('\n', "\n  "))?;
             }
         }
+        self.known.iter().try_for_each(|known| write!(f, "\n{known}"))?;
         if !self.advice.is_empty() {
             write!(f, "\nwhat would help: {}", self.advice.join("; "))?;
         }

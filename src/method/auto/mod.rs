@@ -5,6 +5,7 @@ mod combine;
 mod direction;
 mod experiment;
 mod factors;
+mod known;
 mod learned;
 mod perturbed;
 mod shape;
@@ -13,12 +14,15 @@ mod survey;
 mod time_use;
 mod tuned;
 
+use bma_core::Control;
 use bma_core::internal::{deserialize_checked, require_within};
-use bma_search::{CoefficientPrior, Search};
+use bma_search::{CoefficientPrior, Engine, Posterior, Problem, Sampler, Search};
 use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::design::{Frame, InferError, Term};
 pub use experiment::Contribution;
+pub use known::KnownUse;
+pub(crate) use known::{Example, Weighed};
 pub use learned::{Choices, Learned};
 pub use time_use::TimeUse;
 pub(crate) use tuned::Tuned;
@@ -76,8 +80,8 @@ impl Part {
 /// It puts the values on a scale that suits them, shrinks the factors that look like hidden causes,
 /// and trusts the data as far as the correlations of unrelated genes allow. All genes take part in
 /// that, whichever regulators and targets are listed. Each [`Part`] can be switched off, and the
-/// run's [`Report`](crate::infer::Report) says what was chosen. Times, perturbations and further
-/// experiments count as far as the data bear them out.
+/// run's [`Report`](crate::infer::Report) says what was chosen. Times, perturbations, further
+/// experiments and known edges count as far as the data bear them out.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Auto {
     without: Vec<Part>,
@@ -98,6 +102,21 @@ deserialize_checked!(
     },
     Auto::check
 );
+
+/// Samples a problem's models, or enumerates them if that is no more work.
+fn average(
+    problem: &Problem<'_>,
+    prior: CoefficientPrior,
+    (steps, seed): (u64, u64),
+    control: Control<'_>,
+) -> Result<Posterior, InferError> {
+    let engine = if problem.model_count() <= 8.0 * steps as f64 {
+        Engine::Enumeration
+    } else {
+        Sampler::new().chains(1).steps(steps).seed(seed).into()
+    };
+    Ok(Search::new().engine(engine).coefficient_prior(prior).brief().run(problem, control)?)
+}
 
 fn in_order<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<Part>, D::Error> {
     Ok(Vec::deserialize(from)?.into_iter().fold(Auto::new(), Auto::without).without)

@@ -1,16 +1,17 @@
 //! The default method's rules: from what the data are worth to the regressions, and from round to round.
 
 use bma_core::{Control, log_odds};
-use bma_search::{CoefficientPrior, Engine, Problem, Sampler, Search};
+use bma_search::{CoefficientPrior, Problem};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::experiment::{Experiment, View, reaches};
+use super::known::{self, Example, Known, Profiles, Weighed};
 use super::shape::Shaped;
-use super::{Auto, Choices, Learned, Part, combine, direction, perturbed, survey};
+use super::{Auto, Choices, Learned, Part, average, combine, direction, perturbed, survey};
 use crate::design::{Design, Frame, InferError, Layout, Roster, Term, Transform};
 use crate::method::solver::one_term_each;
 use crate::method::{
-    Combined, Demand, Estimates, Findings, Job, JobSize, Profile, Round, Solver, Target,
+    Combined, Demand, Estimates, Findings, Job, JobSize, Lessons, Profile, Round, Solver, Target,
 };
 use crate::names::Matcher;
 use crate::priors::Baseline;
@@ -33,6 +34,7 @@ pub(crate) struct Tuned {
     teacher: usize,
     is_taught: Vec<bool>,
     hidden_inputs: usize,
+    known: Option<Known>,
     /// The regulators' priors before learning, and whether the user chose them.
     start: Vec<f64>,
     start_is_given: bool,
@@ -58,6 +60,7 @@ impl Tuned {
             .filter(|_| layouts.iter().any(|it| it.frame.experiment > 0));
         let even = even_prior(together.unwrap_or(regulators));
         let (absent, mut experiments) = (log_odds(even) - 1.0, Vec::new());
+        let profiles = job.known.map(|_| Profiles::gather(job));
         for own in layouts.chunk_by(|a, b| a.frame.experiment == b.frame.experiment) {
             let first = experiments.last().map_or(0, |last: &Experiment| last.places.end);
             let views = (first, own, &mut job.variables[first..first + own.len()]);
@@ -73,7 +76,10 @@ impl Tuned {
             .max_by(|&a, &b| merit(&experiments[a]).total_cmp(&merit(&experiments[b])));
         let terms = layouts.iter().map(|layout| layout.terms.len()).max().unwrap_or(0);
         let affordable = 400_000_000 / (roster.len() * (terms + 300)).max(1);
+        let known =
+            profiles.map(|it| Known::new(job, &it.joined(job, &experiments)?)).transpose()?;
         let mut tuned = Self {
+            known,
             hidden_inputs: layouts.iter().map(Layout::hidden_inputs).sum(),
             steps: auto.steps.unwrap_or(affordable.clamp(1000, 10_000) as u64),
             settings: auto.clone(),
@@ -127,6 +133,24 @@ impl Tuned {
         .collect()
     }
 
+    fn rounds_for_hubs(&self) -> usize {
+        let learns = self.settings.learned.is_none()
+            && self.settings.has(Part::Hubs)
+            && !self.start_is_given;
+        if learns && !self.start.is_empty() && self.teacher().trust_in_hubs > 0.02 {
+            ROUNDS
+        } else {
+            0
+        }
+    }
+
+    /// The rounds learn the hubs, then how to weigh any known edges, and then give the edges.
+    fn round(&self, index: usize, priors: Vec<f64>, effective_samples: f64) -> Round {
+        let last = index == self.learning_rounds();
+        let gives_examples = !last && index == self.rounds_for_hubs();
+        Round { index, last, gives_examples, priors, effective_samples, weighed: None }
+    }
+
     fn steps(&self, last: bool) -> u64 {
         if last { self.steps } else { (self.steps / 10).clamp(16, 400) }
     }
@@ -138,7 +162,7 @@ impl Solver for Tuned {
     fn profile(auto: &Auto) -> Profile {
         Profile {
             name: "auto",
-            revision: 3,
+            revision: 4,
             transform: (!auto.has(Part::SquareRoot)).then_some(Transform::None),
             weighs_evidence: true,
         }
@@ -152,10 +176,13 @@ impl Solver for Tuned {
         even_prior(regulators)
     }
 
-    fn demand(_: &Auto, layout: &Layout<'_>, _: JobSize) -> Result<Demand, InferError> {
+    fn demand(_: &Auto, layout: &Layout<'_>, size: JobSize) -> Result<Demand, InferError> {
         let leads = if layout.frame.series.is_some() { direction::bytes(layout) } else { 0 };
         Ok(Demand {
-            bytes: survey::bytes(layout) + leads + perturbed::bytes(layout),
+            bytes: survey::bytes(layout)
+                + leads
+                + perturbed::bytes(layout)
+                + known::bytes(layout, size.known_regulators),
             few_edges: false,
         })
     }
@@ -190,26 +217,27 @@ impl Solver for Tuned {
 
         let share = if round.last { view.weight } else { 1.0 };
         let steps = ((share * self.steps(round.last) as f64) as u64).max(16);
-        let stream = if round.last { 0 } else { round.index as u64 + 1 };
+        let stream = if round.last || round.gives_examples { 0 } else { round.index as u64 + 1 };
         let seed = xxh3_64_with_seed(target.name().as_bytes(), self.seed).wrapping_add(stream);
-        let engine = if problem.model_count() <= 8.0 * steps as f64 {
-            Engine::Enumeration
-        } else {
-            Sampler::new().chains(1).steps(steps).seed(seed).into()
-        };
         // A gene's own past leaves little, beside which the effects are large.
         let scale = if target.layout.frame.series.is_some() { 4.0 } else { 1.0 };
         let prior = self.settings.g.unwrap_or(CoefficientPrior::G(scale * typical.sqrt()));
-        Ok(Search::new()
-            .engine(engine)
-            .coefficient_prior(prior)
-            .brief()
-            .run(&problem, control)?
-            .into())
+        Ok(average(&problem, prior, (steps, seed), control)?.into())
     }
 
-    fn combine(&self, findings: Findings<'_>) -> Combined {
-        combine::combine(&self.experiments, findings)
+    fn combine(&self, mut findings: Findings<'_>) -> Combined {
+        let plain = combine::combine(&self.experiments, &mut findings);
+        match self.known.as_ref().zip(findings.round.weighed.as_ref()) {
+            Some((known, weighed)) => {
+                Combined { edges: known.edges(&findings, plain.edges, weighed), ..plain }
+            }
+            None => plain,
+        }
+    }
+
+    fn examples(&self, mut findings: Findings<'_>) -> Vec<Example> {
+        let plain = combine::combine(&self.experiments, &mut findings).edges;
+        self.known.iter().flat_map(|known| known.examples(&findings, &plain)).collect()
     }
 
     fn main_view(&self) -> usize {
@@ -217,14 +245,7 @@ impl Solver for Tuned {
     }
 
     fn learning_rounds(&self) -> usize {
-        let learns = self.settings.learned.is_none()
-            && self.settings.has(Part::Hubs)
-            && !self.start_is_given;
-        if learns && !self.start.is_empty() && self.teacher().trust_in_hubs > 0.02 {
-            ROUNDS
-        } else {
-            0
-        }
+        self.rounds_for_hubs() + usize::from(self.known.is_some())
     }
 
     fn cost(&self, last: bool) -> u64 {
@@ -246,11 +267,15 @@ impl Solver for Tuned {
             effective_samples =
                 self.settings.effective_samples.unwrap_or(learned.effective_samples);
         }
-        Ok(Round { index: 0, last: self.learning_rounds() == 0, priors, effective_samples })
+        Ok(self.round(0, priors, effective_samples))
     }
 
-    fn learn(&self, round: &Round, sums: &[f64], targets: usize) -> Round {
-        let (total, targets) = (sums.iter().sum::<f64>(), targets.max(1) as f64);
+    fn learn(&self, round: &Round, Lessons { targets, sums, examples }: &Lessons) -> Round {
+        let next = |priors| self.round(round.index + 1, priors, round.effective_samples);
+        if round.gives_examples {
+            return Round { weighed: Some(Weighed::new(examples)), ..next(round.priors.clone()) };
+        }
+        let (total, targets) = (sums.iter().sum::<f64>(), *targets.max(&1) as f64);
         // Few targets cannot tell a hub from luck.
         let usual = total / self.is_taught.iter().filter(|&&it| it).count().max(1) as f64;
         let smoothing = (0.2 + 10.0 / targets) * usual.max(1.0);
@@ -259,12 +284,7 @@ impl Solver for Tuned {
             start * (sum + smoothing).powf(self.teacher().trust_in_hubs)
         };
         let weights = self.start.iter().zip(sums).map(weight).collect();
-        Round {
-            index: round.index + 1,
-            last: round.index + 1 == ROUNDS,
-            priors: in_proportion(weights, self.start.iter().sum()),
-            effective_samples: round.effective_samples,
-        }
+        next(in_proportion(weights, self.start.iter().sum()))
     }
 
     fn baseline(&self, round: &Round) -> Baseline {
@@ -302,6 +322,7 @@ impl Solver for Tuned {
             hidden_factors: self.settings.strength_of(Part::HiddenFactors, hidden),
             ridge: self.ridge(self.main()),
             hidden_inputs: self.hidden_inputs,
+            known: self.known.as_ref().zip(last.weighed.as_ref()).map(|it| it.0.report(it.1)),
             advice: self.advice(layouts, roster),
             rounds: last.index,
             steps: self.steps,
