@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
-use bma::KnownEdges;
 use bma::io::{GeneList, Missing, ReadError, Role, TableReader};
+use bma::{KnownEdges, Sign};
 use clap::{ArgMatches, ValueEnum};
 
-use crate::{Result, remedy};
+use crate::{Result, remedy, watch};
 
 /// The options that name a table. A command's main input has the empty name.
 const INPUTS: [&str; 10] = [
@@ -117,10 +117,16 @@ impl Reading {
         path: &Path,
         regulators: &[String],
     ) -> Result<KnownEdges> {
-        self.with(input, |mut table| {
+        let (known, schema) = self.with(input, |mut table| {
             table.regulators = regulators.to_vec();
-            Ok(table.known(path)?.0)
-        })
+            table.known(path)
+        })?;
+        let signed = known.edges().filter(|edge| edge.sign != Sign::Unknown).count();
+        let columns =
+            schema.parts.iter().map(|part| format!("; {}: column {}", part.role, part.name));
+        let (count, columns) = (known.edges().len(), String::from_iter(columns));
+        watch::say(format_args!("{input}: {count} edges, {signed} with a sign{columns}"));
+        Ok(known)
     }
 
     pub(crate) fn genes(&self, input: &str, path: Option<&Path>) -> Result<Option<GeneList>> {

@@ -96,7 +96,7 @@ impl Roster {
         for edge in &mut edges {
             (edge.regulator, edge.target) = (number(edge.regulator), number(edge.target));
         }
-        edges.sort_unstable_by_key(|edge| (edge.target, edge.regulator));
+        edges.sort_by_key(|edge| (edge.target, edge.regulator));
         edges.dedup_by_key(|edge| (edge.target, edge.regulator));
         Ok((edges, found))
     }

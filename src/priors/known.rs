@@ -173,7 +173,11 @@ impl KnownEdges {
         can_be_target: impl Fn(usize) -> bool,
     ) -> Result<Placed, DataError> {
         let pairs = self.edges.iter().map(|edge| (edge.regulator, Some(edge.target)));
-        let ([regulators, targets], found) = genes.pairs(what, &self.genes, pairs);
+        let ([mut regulators, targets], found) = genes.pairs(what, &self.genes, pairs);
+        // YEASTRACT writes Gal4p for the protein, and SCENIC writes Gal4(+).
+        for (place, name) in regulators.iter_mut().zip(&self.genes).filter(|it| it.0.is_none()) {
+            *place = ["p", "(+)", "(-)"].iter().find_map(|end| genes.find(name.strip_suffix(end)?));
+        }
         genes.require(&found)?;
         let place = |edge: &Entry| {
             let target = targets[edge.target as usize].filter(|&it| can_be_target(it))?;

@@ -219,6 +219,7 @@ fn priors_keep_their_meaning_and_what_cannot_work_is_refused() {
     let with = |from, to| Inference::new().known(KnownEdges::from_pairs([(from, to)]));
     assert!(message(with("Fur", "dhbA")).contains("none of the genes of the known edges"));
     assert!(message(with("G1", "dhbA")).contains("whose target is in the data"));
+    assert!(with("G1p", "G7").run(expression).unwrap().edge("G1", "G7").unwrap().known);
     assert!(with("Fur", "G7").run(expression).unwrap().edges().all(|it| it.effect.is_finite()));
     assert!(KnownEdges::from_signed([("A", "B", f64::NAN, Sign::Unknown)]).is_err());
 }

@@ -27,6 +27,8 @@ fn pairs_in_any_dress() {
         "Gata1 Hbb 1\nGata1 Alas2 1\nSox2 Hbb 0\nSox2 Nes 1\n",
         "Gata1,Hbb,22983008\nGata1,Alas2,1093321\nSox2,Nes,7700112\n",
         "TF,target,is_directed,curation_effort\nGata1,Hbb,0,3\nGata1,Alas2,1,0\nSox2,Nes,1,1\n",
+        "chr,start,TF,gene,distance\nc1,5,Gata1,Hbb,-353\nc1,9,Gata1,Alas2,0\nc2,7,Sox2,Nes,12\n",
+        "TF,gene,distance_to_TSS\nGata1,Hbb,-353\nGata1,Alas2,0\nSox2,Nes,12\n",
         ",Gata1,Sox2\nHbb,1,0\nAlas2,1,\nNes,0,1\nMyc,0,0\n",
         "\tHbb\tAlas2\tNes\nGata1\t1\t1\t0\nSox2\t0\t0\t1\n",
     ] {
@@ -61,6 +63,8 @@ fn weights_and_grades() {
         "source,confidence,target,weight\nGata1,A,Hbb,1\nGata1,B,Alas2,-1\nSox2,C,Nes,1\n",
         "Gata1\tHbb\t+\tC\nGata1\tAlas2\t-\tS\nSox2\tNes\t+\tW\n",
         "Gata1\tHbb\tactivator\tConfirmed\nGata1\tAlas2\trepressor\tStrong\nSox2\tNes\tactivator\tWeak\n",
+        "# RegulonDB\n1)regulatorId\t2)regulatorName\t3)RegulatorGeneName\t4)regulatedId\t5)regulatedName\t6)function\t7)confidenceLevel\n\
+         R1\tGATA\tGata1\tN1\tHbb\t+\tC\nR1\tGATA\tGata1\tN2\tAlas2\t-\tS\nR2\tSOX\tSox2\tN3\tNes\t+\tW\n",
         &written(|output| graded.write(output)),
     ] {
         assert_eq!(read(text), graded, "{text}");
@@ -85,6 +89,10 @@ fn mistakes_are_named() {
     let read = |text: &str| KnownEdges::from_reader(text.as_bytes());
     assert_fails(read("TF,target,weight\nA,B,1\nA,C,2\nA,D,many\n"), &["line 4", "many"]);
     assert_fails(read("TF,target,mor\nA,B,1\nA,C,(1)\n"), &["line 3", "the sign"]);
+    let reversed = String::from_iter((0..30).map(|at| format!("gene{at},R{}\n", at % 3)));
+    assert_fails(read(&reversed), &["looks like the targets", "regulator=2"]);
+    let square = read(",R,a,b,c\nR,0,0,0,0\na,1,0,0,0\nb,1,0,0,0\nc,1,0,0,0\n").unwrap();
+    assert!(square.edges().all(|edge| edge.regulator == "R"));
     assert_fails(read("Gata1,Hbb,0\nGata1,Nes,0\n"), &["no edges"]);
     assert_fails(read("Gata1\nSox2\n"), &["regulators", "targets"]);
 }

@@ -8,6 +8,7 @@ use crate::design::FEWEST_SAMPLES;
 use crate::expression::{DataError, Expression, Merge, Values, keep_at};
 use crate::io::Role;
 use crate::io::error::{Fault, ReadError, Result};
+use crate::io::table::words::is_missing;
 use crate::names::Matcher;
 
 impl ExpressionFile<'_> {
@@ -105,7 +106,7 @@ impl ExpressionFile<'_> {
             Vec::from_iter(
                 columns
                     .iter()
-                    .map(|it| Some(&*it.cells[at]).filter(|it| !it.is_empty()).unwrap_or("none")),
+                    .map(|it| Some(&*it.cells[at]).filter(|it| !is_missing(it)).unwrap_or("none")),
             )
             .join(" ")
         };

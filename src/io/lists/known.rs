@@ -3,16 +3,19 @@
 use std::io::{self, BufRead, Write};
 use std::path::Path;
 
+use rustc_hash::FxHashSet;
+
 use super::listed::{Input, Listed, with_edges};
-use super::pairs::{CITATION, Form, LABEL, Wanted, best_scores, holds_numbers};
+use super::pairs::{CITATION, Form, LABEL, P_VALUE, Wanted, best_scores, holds_numbers};
 use crate::io::error::{Fault, ReadError, Result};
 use crate::io::table::words::{self, Words, is_missing, is_word};
 use crate::io::table::{Header, Table};
 use crate::io::{Best, Schema, TableReader, write};
+use crate::names::Matcher;
 use crate::priors::{KnownEdges, Sign};
 
 /// In order of preference.
-const SIGN: Words = Words("sign mor effect mode regulation direction isstimulation");
+const SIGN: Words = Words("sign mor tfmode effect mode regulation direction isstimulation");
 /// DoRothEA's letters and the usual words, the surest first. The k-th has the weight 1/k.
 const GRADES: [Words; 5] = [
     Words("a confirmed high"),
@@ -66,10 +69,16 @@ pub(super) fn columns(
     others.retain(|&c| Some(c) != sign && !CITATION.has(&names[c]) && names[c] != "known");
 
     let numeric = Vec::from_iter(others.iter().copied().filter(|&c| holds_numbers(sample, c)));
-    // Under no known heading, one of several columns of numbers may be anything, and large ones are papers.
-    let only =
-        numeric.first().copied().filter(|&c| numeric.len() == 1 && sizes(c).all(|it| it <= 1000.0));
-    let weight = headed(words::SCORE, &numeric).or(only);
+    // Under another heading, numbers may be distances or counts. Under none, large ones are papers.
+    let most = |c: usize| if names[c].is_empty() { 1000.0 } else { 1.0 };
+    let only = numeric
+        .first()
+        .copied()
+        .filter(|&c| numeric.len() == 1 && sizes(c).all(|it| it <= most(c)));
+    let named = [words::SCORE, Words("likelihood"), P_VALUE]
+        .into_iter()
+        .find_map(|it| headed(it, &numeric));
+    let weight = named.or(only);
     let is_graded = |&c: &usize| {
         let is_flag = mostly(c, &|text| words::yes_or_no(text).is_some());
         mostly(c, &|text| grade_of(text).is_some())
@@ -130,8 +139,31 @@ impl TableReader {
         with_edges(path.as_ref(), |input| self.known_of(input))
     }
 
+    /// Without a header, only the genes can show that the targets come first.
+    fn check_direction(&self, listed: &Listed) -> Result<()> {
+        let (settings, regulators) = (&listed.schema.settings, Matcher::new(&self.regulators, &[]));
+        let [first, second] =
+            [|it: &(u32, u32, f64)| it.0, |it: &(u32, u32, f64)| it.1].map(|end| {
+                let genes = FxHashSet::from_iter(listed.edges.iter().map(end));
+                let is_listed =
+                    |&&gene: &&u32| regulators.find(&listed.genes[gene as usize]).is_some();
+                (genes.len(), genes.iter().filter(is_listed).count())
+            });
+        let is_reversed = match self.regulators.is_empty() {
+            true => first.0 >= 20 && first.0 > 4 * second.0,
+            false => 2 * first.1 < first.0 && 10 * second.1 > 9 * second.0,
+        };
+        let is_guess = self.roles.is_empty() && settings.header == Some(false);
+        let answers = ["regulator=2", "regulator=1"];
+        match is_guess && is_reversed && listed.schema.format == "edge list" {
+            true => Err(Fault::unclear("the first column looks like the targets", answers).into()),
+            false => Ok(()),
+        }
+    }
+
     fn known_of(&self, input: Input<'_>) -> Result<(KnownEdges, Schema)> {
         let listed = Listed::read(input.open(self)?, self, Wanted::Known, false)?;
+        self.check_direction(&listed)?;
         let heading = listed.heading.as_deref().unwrap_or_default();
         let best = self.best.map_or_else(|| best_scores(heading, std::iter::empty()), Ok)?;
         let given = || listed.edges.iter().map(|edge| edge.2).filter(|&it| it != UNGRADED);

@@ -3,6 +3,8 @@
 use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 
+use rustc_hash::FxHashSet;
+
 use super::known::Reading;
 use super::pairs::{Form, Wanted, flag};
 use crate::io::error::{Fault, Place, Result};
@@ -299,6 +301,12 @@ impl Listed {
             }
             None if words::TARGET.has(corner) || words::REGULATOR.has(corner) => {
                 words::TARGET.has(corner)
+            }
+            // Regulators are the fewer.
+            None if rows == columns && wanted == Wanted::Known => {
+                let (rows, columns): (FxHashSet<_>, FxHashSet<_>) =
+                    filled().map(|it| (it.0, it.1)).unzip();
+                rows.len() > 2 * columns.len()
             }
             None if rows <= columns => false,
             // A prior of 1 forces its edge, so a guess could do real harm.

@@ -8,7 +8,7 @@ use crate::io::{Best, Role, TableReader};
 use crate::names::first_repeat;
 
 const EXPECTED: &str = "a column of regulators and one of targets";
-const P_VALUE: Words =
+pub(super) const P_VALUE: Words =
     Words("pvalue pval pvals padj padjust pvaladj pvalsadj adjpval adjp qvalue qval fdr rank");
 const SIGNED: Words =
     Words("cor corr correlation rho pearson spearman coef coefficient beta effect");
@@ -63,7 +63,7 @@ fn has_header(table: &Table<'_>) -> bool {
         first.fields().filter(|name| ["SRC", "DST", "Src", "Dst"].contains(name)).count() == 2;
     is_counted && !holds_numbers(following, usize::from(first.get(0).is_empty()))
         || !has_number
-            && (has(words::REGULATOR) && has(words::TARGET) && !are_genes
+            && (has(words::REGULATOR) && (has(words::TARGET) || has(words::GENE)) && !are_genes
                 || has(Words("regulator target source targetgene"))
                 || first.get(0).is_empty()
                 || table.has_short_header() && holds_numbers(following, 0)
@@ -147,6 +147,7 @@ impl Form {
         let by_word = |words: Words| words.find(names).filter(|&c| stated[c].is_none());
         let regulator = column(Role::Regulator).or_else(|| by_word(words::REGULATOR));
         let target = column(Role::Target).or_else(|| by_word(words::TARGET));
+        let target = target.or_else(|| regulator.and(by_word(Words("gene genename genesymbol"))));
         let mut free = (first..names.len()).filter(|&c| {
             stated[c].is_none()
                 && ![regulator, target].contains(&Some(c))

@@ -22,11 +22,12 @@ pub(in crate::io) const NAME: Words =
 pub(in crate::io) const VALUE: Words =
     Words("value expression expr count counts tpm fpkm rpkm cpm level abundance intensity");
 pub(in crate::io) const REGULATOR: Words = Words(
-    "regulator regulators regulatorygene regulatorgene tf tfs transcriptionfactor \
+    "regulator regulators regulatorygene regulatorgene regulatorgenename regulatorname tfname tf tfs transcriptionfactor \
      transcriptionfactors sourcegenesymbol source sourcegene src from gene1 genea node1 parent cause",
 );
-pub(in crate::io) const TARGET: Words =
-    Words("targetgenesymbol target targets targetgene to dst gene2 geneb node2 child");
+pub(in crate::io) const TARGET: Words = Words(
+    "targetgenesymbol target targets targetgene regulatedname regulatedgene to dst gene2 geneb node2 child",
+);
 /// In order of preference.
 pub(in crate::io) const SCORE: Words = Words(
     "probability prob posterior prior edgeweight weight importance score confidence combinedconfidences value",
@@ -70,6 +71,9 @@ pub(in crate::io) fn parts(name: &str) -> impl Iterator<Item = &str> {
 impl Words {
     /// Which of the words a text is.
     fn position(self, text: &str) -> Option<usize> {
+        // RegulonDB numbers its headings.
+        let text =
+            text.split_once(')').filter(|it| it.0.parse::<u8>().is_ok()).map_or(text, |it| it.1);
         // Wide tables ask about every gene, and most have a digit that no word has.
         if text.bytes().any(|byte| matches!(byte, b'3'..=b'9')) {
             return None;

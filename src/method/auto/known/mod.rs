@@ -1,7 +1,7 @@
 //! Known edges under the default method.
 //!
-//! Each pair of a known regulator and a gene has five kinds of evidence, none of which uses whether the
-//! pair itself is listed. One round collects them, with whether the pair is listed, and learns how to weigh them.
+//! Each pair of a known regulator and a gene has five kinds of evidence, none of which uses that gene's own
+//! known edges. One round collects them, with whether the pair is listed, and learns how to weigh them.
 //! The last round applies that, and only then counts that a pair is listed.
 
 mod activities;
@@ -30,7 +30,7 @@ pub(crate) use weighed::Weighed;
 /// from its neighbours, and its correlation with the activity.
 const EVIDENCE: usize = 5;
 /// The weight of an average gene among a gene's neighbours.
-const SMOOTHING: f64 = 0.15;
+const SMOOTHING: f64 = 0.2;
 /// About this many of the unremarkable pairs are examples, each standing for many.
 const BACKGROUND: f64 = 50_000.0;
 
@@ -146,7 +146,7 @@ impl Known {
     /// edges without known edges.
     fn candidates(&self, findings: &Findings<'_>, plain: &[Link]) -> Vec<Candidate> {
         let (Self { lists, .. }, target) = (self, findings.target);
-        let inherited = neighbours::inherit(lists, target, &self.neighbours[target]);
+        let (inherited, total) = neighbours::inherit(lists, &self.neighbours[target]);
         let (priors, learned) = (findings.prior_log_odds(), &findings.baseline.regulators);
         let usual = self.places.iter().map(|&place| findings.round.priors[place]).sum::<f64>();
         let usual = log_odds(usual / self.places.len() as f64);
@@ -176,7 +176,7 @@ impl Known {
             let (degree, share) =
                 ((others as f64 + 0.5) / lists.measured as f64, lists.share(others));
             let among_neighbours =
-                (inherited[at].0 + SMOOTHING * share) / (inherited[at].1 + SMOOTHING);
+                (inherited[at] + SMOOTHING * share) / (total + SMOOTHING);
             let evidence = [
                 squash(plain.log_odds - own, 3.0),
                 degree.ln(),
@@ -280,6 +280,11 @@ impl Known {
             Sign::Unknown => plain.effect,
             stated => stated.number(),
         };
-        (plain.effect.abs() + slope.abs()).max(f64::MIN_POSITIVE).copysign(sign)
+        // Where the data show nothing, a token size carries the sign.
+        if sign == 0.0 {
+            0.0
+        } else {
+            (plain.effect.abs() + slope.abs()).max(1e-9 * self.spreads[target]).copysign(sign)
+        }
     }
 }

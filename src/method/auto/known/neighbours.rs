@@ -10,8 +10,6 @@ use crate::design::algebra::columns_of;
 /// The most correlated genes that are a gene's candidates, and how many of them the prior expects.
 const CANDIDATES: usize = 48;
 const EXPECTED: f64 = 2.0;
-/// What a neighbour counts for if it has none of the gene's known regulators.
-const STRANGER: f64 = 0.3;
 
 /// For each gene, the other annotated genes that rise and fall with it, each with its inclusion probability.
 pub(super) fn find(
@@ -52,30 +50,12 @@ pub(super) fn find(
     profiles.compare(&Vec::from_iter(0..profiles.values.ncols()), &annotated, of_gene)
 }
 
-/// For each known regulator, the weight of the gene's neighbours that have it, and of all of them. A
-/// neighbour weighs more the more of the gene's other known regulators it has.
-pub(super) fn inherit(lists: &Lists, gene: usize, neighbours: &[(u32, f32)]) -> Vec<(f64, f64)> {
-    let has = |gene: usize, regulator| {
-        lists.of_genes[gene].binary_search_by_key(&regulator, |it| it.other).is_ok()
-    };
-    let own = &lists.of_genes[gene];
-    let likeness =
-        |shared: usize, of: usize| STRANGER.powf((of - shared) as f64 / of.max(1) as f64);
-    let (mut all, mut total, mut of_own) =
-        (vec![0.0; lists.regulators.len()], 0.0, vec![(0.0, 0.0); own.len()]);
-    for &(neighbour, probability) in neighbours {
-        let (neighbour, probability) = (neighbour as usize, f64::from(probability));
-        let shared = own.iter().filter(|it| has(neighbour, it.other)).count();
-        let weight = probability * likeness(shared, own.len());
-        lists.of_genes[neighbour].iter().for_each(|it| all[it.other] += weight);
-        total += weight;
-        for (listed, (with, total)) in own.iter().zip(&mut of_own) {
-            let has_it = has(neighbour, listed.other);
-            let weight = probability * likeness(shared - usize::from(has_it), own.len() - 1);
-            (*with, *total) = (*with + weight * f64::from(has_it), *total + weight);
-        }
+/// The weight of the neighbours that have each known regulator, and of all of them.
+pub(super) fn inherit(lists: &Lists, neighbours: &[(u32, f32)]) -> (Vec<f64>, f64) {
+    let (mut each, mut total) = (vec![0.0; lists.regulators.len()], 0.0);
+    for &(gene, weight) in neighbours {
+        lists.of_genes[gene as usize].iter().for_each(|it| each[it.other] += f64::from(weight));
+        total += f64::from(weight);
     }
-    let mut all = Vec::from_iter(all.into_iter().map(|with| (with, total)));
-    own.iter().zip(of_own).for_each(|(listed, sums)| all[listed.other] = sums);
-    all
+    (each, total)
 }

@@ -110,7 +110,7 @@ impl Gathered<'_> {
             first += own.nrows();
         }
         par_columns(&mut values).for_each(normalize);
-        let ridge = 0.6 * hidden / samples;
+        let ridge = 0.8 * hidden / samples;
         Ok(Profiles { values, spreads, samples: samples.max(4.0), ridge, seed: job.seed })
     }
 }

@@ -24,8 +24,8 @@ pub struct KnownUse {
     pub trust: f64,
     /// The share of its edges that the data bear out.
     pub supported: f64,
-    /// The cross-validated average precision of new edges: that with which known edges are found
-    /// when each is hidden. It is judged on the genes that have one, or on all genes if the list has
+    /// The cross-validated average precision of new edges: that with which a gene's known regulators are
+    /// found when they are hidden. It is judged on the genes that have one, or on all genes if the list has
     /// fewer than five regulators.
     pub precision: f64,
     /// The same when regulators are ranked by their number of known targets, without the data.

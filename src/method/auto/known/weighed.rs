@@ -98,7 +98,7 @@ impl Weighed {
         (self.supported, self.slope) = (mean, steepest * maximize(merit, 0.0..=1.0, 1e-3).at);
     }
 
-    /// The evidence on a pair never uses whether it is listed, and here the weights do not either.
+    /// The evidence on a gene never uses its own edges, and here the weights do not either.
     fn validate(&self, start: Parameters, examples: &[Example]) -> [f64; 3] {
         let without = |fold: u32| {
             let others = Vec::from_iter(examples.iter().filter(|it| it.gene % FOLDS != fold));
