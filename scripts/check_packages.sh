@@ -8,7 +8,7 @@ trap 'rm -rf "$scratch"' EXIT
 export CARGO_TARGET_DIR="$root/target"
 
 cd "$root"
-cargo package --workspace --locked
+cargo package --workspace --exclude bma-py --locked
 version=$(cargo pkgid -p bma | sed 's/.*[#@]//')
 
 cd "$scratch"

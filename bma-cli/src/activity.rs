@@ -8,7 +8,7 @@ use crate::input::{Expected, Input};
 use crate::output::{NOT_TEXT, Output};
 use crate::reading::Reading;
 use crate::settings::settings;
-use crate::{Result, watch};
+use crate::{Made, Result, host, watch};
 
 #[derive(clap::Args)]
 pub(crate) struct Scoring {
@@ -63,5 +63,7 @@ pub(crate) fn run(arguments: &Arguments) -> Result {
     destination.write_table(b'\t', |output| match comparison {
         Some(comparison) => comparison.write(output),
         None => activities.write(output),
-    })
+    })?;
+    host::give(Made::Activities(activities));
+    Ok(())
 }

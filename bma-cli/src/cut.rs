@@ -7,7 +7,7 @@ use bma::{Cut, Network};
 use crate::output::NetworkOutput;
 use crate::reading::Reading;
 use crate::settings::settings;
-use crate::{Result, watch};
+use crate::{Made, Result, host, watch};
 
 pub(crate) fn parse_probability(text: &str) -> std::result::Result<f64, &'static str> {
     text.parse().ok().filter(|value| (0.0..=1.0).contains(value)).ok_or("give a number from 0 to 1")
@@ -87,5 +87,7 @@ pub(crate) fn run(arguments: &Arguments) -> Result {
     watch::say(format_args!(
         "{kept} of {count} edges kept; about {rate:.0}% of them are expected to be false"
     ));
-    arguments.output.write(destination, &network)
+    arguments.output.write(destination, &network)?;
+    host::give(Made::Network(network.into(), None));
+    Ok(())
 }

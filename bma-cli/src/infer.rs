@@ -15,7 +15,7 @@ use crate::method::MethodOptions;
 use crate::output::{Destination, NetworkOutput, OutputPath};
 use crate::reading::Reading;
 use crate::settings::settings;
-use crate::{Result, watch};
+use crate::{Made, Result, host, watch};
 
 #[derive(Clone, Copy, ValueEnum, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -157,7 +157,9 @@ impl Destinations {
             watch::say(format_args!("{report}\n{} edges written", network.edges().len()));
             writing.output.write(self.network, &network)?;
             self.report.into_iter().try_for_each(|file| file.write_json(&report))?;
-            report.choices.map(|choices| choices.learned)
+            let learned = report.choices.as_ref().map(|choices| choices.learned.clone());
+            host::give(Made::Network(network.into(), Some(report.into())));
+            learned
         };
         let Some(learned) = learned else { return Ok(()) };
         self.learned.into_iter().try_for_each(|file| file.write(|output| learned.write(output)))?;

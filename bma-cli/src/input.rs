@@ -7,7 +7,7 @@ use bma::{Expression, Values};
 use clap::ValueEnum;
 
 use crate::reading::{OnMissing, Reading};
-use crate::{Result, remedy, watch};
+use crate::{Result, host, remedy, watch};
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Genes {
@@ -211,7 +211,10 @@ impl Input {
         };
         let reader = self.reader(reading, expected, absent)?;
         let reader = sheet.into_iter().fold(reader, ExpressionReader::sample_sheet);
-        let file = match reader.open(path) {
+        let host = host::current();
+        let in_memory = host.as_ref().and_then(|host| host.data(path));
+        let file = match in_memory.map_or_else(|| reader.open(path), |it| reader.open_annotated(it))
+        {
             Err(error) => match &*error.fault {
                 Fault::NotFound { what: "column", name, .. }
                     if self.files.len() > 1 && !absent.contains(name) =>

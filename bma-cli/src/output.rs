@@ -9,7 +9,7 @@ use bma::Network;
 use bma::io::{Format, OutputFile};
 use clap::{ArgMatches, Id};
 
-use crate::{Result, signals};
+use crate::{Result, host, signals};
 
 /// The extensions that people give a table which would not be in that format.
 pub(crate) const NOT_TEXT: [&str; 6] = ["xlsx", "xls", "h5ad", "parquet", "png", "svg"];
@@ -103,16 +103,18 @@ pub(crate) fn protect_inputs(options: &ArgMatches) -> Result {
     Ok(bma::io::check_outputs(outputs, inputs)?)
 }
 
-/// A path that is known to be writable.
-pub(crate) struct Destination(OutputFile);
+/// A path that is known to be writable. It is none for standard output under a host.
+pub(crate) struct Destination(Option<OutputFile>);
 
 impl Destination {
     pub(crate) fn open(path: &Path) -> Result<Self> {
-        Ok(Self(OutputFile::create(path)?))
+        let is_wanted = path != Path::new("-") || host::current().is_none();
+        Ok(Self(is_wanted.then(|| OutputFile::create(path)).transpose()?))
     }
 
     pub(crate) fn write(self, content: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result {
-        Ok(self.0.write_with(|output| content(&mut Interruptible(output)))?)
+        let Some(file) = self.0 else { return Ok(()) };
+        Ok(file.write_with(|output| content(&mut Interruptible(output)))?)
     }
 
     /// Writes a table with this separator, or with commas if the name ends in `.csv`.
@@ -121,7 +123,8 @@ impl Destination {
         delimiter: u8,
         content: impl FnOnce(&mut dyn Write) -> io::Result<()>,
     ) -> Result {
-        Ok(self.0.write_table(delimiter, |output| content(&mut Interruptible(output)))?)
+        let Some(file) = self.0 else { return Ok(()) };
+        Ok(file.write_table(delimiter, |output| content(&mut Interruptible(output)))?)
     }
 
     pub(crate) fn write_json(self, value: &impl serde::Serialize) -> Result {

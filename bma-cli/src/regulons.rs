@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 
-use bma::Cut;
 use bma::regulons::Regulons;
 
 use crate::cut::{Cuts, parse_probability};
@@ -42,11 +41,7 @@ pub(crate) fn run(arguments: &Arguments) -> Result {
     let destination = arguments.output.open()?;
     let network = arguments.reading.with("", |table| table.network(&arguments.edges))?;
     let (network, cut) = arguments.cuts.prepare(network, arguments.min_probability)?;
-    let regulons = if cut == Cut::default() {
-        Regulons::new(&network)
-    } else {
-        Regulons::with_cut(&network, &cut)?
-    };
+    let regulons = Regulons::with_cut(&network, &cut)?;
     let filled = regulons.iter().filter(|regulon| !regulon.edges.is_empty()).count();
     let (regulators, edges) = (regulons.iter().len(), regulons.network().edges().len());
     watch::say(format_args!("{filled} of {regulators} regulators have targets, {edges} in all"));

@@ -1,8 +1,11 @@
 //! The options that answer the library's errors, which know nothing of a command line.
 
+use std::fmt::Display;
+use std::io;
+
 use bma::assess::AssessError;
 use bma::infer::InferError;
-use bma::io::{Fault, ReadError};
+use bma::io::{Fault, ReadError, WriteError};
 use bma::{DataError, bma_gauss};
 
 use crate::Failure;
@@ -10,17 +13,66 @@ use crate::Failure;
 pub(crate) const FOR_UNUSED: &str = "to use a column, name it in --time, --series, --pseudotime, \
     --perturbed, --covariates or, for activities, --by; --read gene=COLUMN makes it a gene";
 
-/// The error's message, with the options that would help.
-pub(crate) fn explained(error: &Failure) -> String {
-    let options = match (error.downcast_ref(), error.downcast_ref()) {
-        (Some(AssessError::FewSharedGenes { .. }), _) => Some("--gene-names, --gene-list"),
-        (_, Some(error)) => for_inference(error),
-        _ => None,
-    };
-    options.map_or_else(|| error.to_string(), |options| format!("{error} ({options})"))
+/// Why a command failed.
+#[derive(Debug, thiserror::Error)]
+#[error("{message}")]
+pub struct Problem {
+    /// With the options that would help.
+    pub message: String,
+    /// What kind of failure it is.
+    pub cause: Cause,
 }
 
-/// The same for the table that the option `input` names, or for the main one if that is empty.
+/// A kind of failure.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cause {
+    /// The data or the settings are at fault.
+    Input,
+    /// The job does not fit the memory budget.
+    Memory,
+    /// A file could not be read or written.
+    System(io::ErrorKind),
+}
+
+impl Problem {
+    fn new(error: impl ToString, options: Option<impl Display>, cause: Cause) -> Self {
+        let error = error.to_string();
+        let message =
+            options.map_or_else(|| error.clone(), |options| format!("{error} ({options})"));
+        Self { message, cause }
+    }
+}
+
+impl From<Failure> for Problem {
+    fn from(error: Failure) -> Self {
+        let error = match error.downcast() {
+            Ok(problem) => return *problem,
+            Err(error) => error,
+        };
+        let options = match (error.downcast_ref(), error.downcast_ref()) {
+            (Some(AssessError::FewSharedGenes { .. }), _) => Some("--gene-names, --gene-list"),
+            (_, Some(error)) => for_inference(error),
+            _ => None,
+        };
+        let cause = match (error.downcast_ref(), error.downcast_ref()) {
+            (Some(InferError::Memory { .. }), _) => Cause::Memory,
+            (Some(InferError::Checkpoint { cause, .. }), _)
+            | (_, Some(WriteError { cause, .. })) => Cause::System(cause.kind()),
+            _ => Cause::Input,
+        };
+        Self::new(error, options, cause)
+    }
+}
+
+impl From<clap::Error> for Problem {
+    fn from(error: clap::Error) -> Self {
+        let text = error.render().to_string();
+        let lines = text.trim_start_matches("error: ").lines().take_while(|line| !line.is_empty());
+        Self { message: Vec::from_iter(lines.map(str::trim)).join(" "), cause: Cause::Input }
+    }
+}
+
+/// An error in the table that the option `input` names, or for the main one if that is empty.
 pub(crate) fn for_table(error: &ReadError, input: &str) -> Failure {
     let read = if input.is_empty() { "--read ".into() } else { format!("--read {input}:") };
     let options = match &*error.fault {
@@ -43,7 +95,12 @@ pub(crate) fn for_table(error: &ReadError, input: &str) -> Failure {
         }
         fault => for_reading(fault).map(String::from),
     };
-    options.map_or_else(|| error.to_string(), |options| format!("{error} ({options})")).into()
+    let cause = match &*error.fault {
+        Fault::Io(cause) => Cause::System(cause.kind()),
+        Fault::Memory { .. } => Cause::Memory,
+        _ => Cause::Input,
+    };
+    Problem::new(error, options, cause).into()
 }
 
 fn for_reading(fault: &Fault) -> Option<&'static str> {

@@ -8,6 +8,8 @@ use std::time::Instant;
 use bma::{Control, Progress};
 use indicatif::{ProgressBar, ProgressStyle};
 
+use crate::host;
+
 static QUIET: AtomicBool = AtomicBool::new(false);
 
 pub(crate) fn set_quiet(quiet: bool) {
@@ -20,13 +22,21 @@ pub(crate) fn complain(message: impl Display) {
 }
 
 pub(crate) fn say(message: impl Display) {
-    if !QUIET.load(Ordering::Relaxed) {
-        complain(message);
+    match host::current() {
+        Some(host) => host.say(message.to_string()),
+        None if QUIET.load(Ordering::Relaxed) => {}
+        None => complain(message),
     }
 }
 
 /// Runs `work` with the cancel flag and, on a terminal, a progress bar.
 pub(crate) fn watched<T>(work: impl FnOnce(Control<'_>) -> T) -> T {
+    if let Some(host) = host::current() {
+        let advance = |progress| host.progress(Some(progress));
+        let result = work(Control::new().cancel_flag(host.cancel_flag()).on_progress(&advance));
+        host.progress(None);
+        return result;
+    }
     let template = "{wide_bar} {percent:>3}%  {elapsed} gone, {eta} left";
     let style =
         ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());

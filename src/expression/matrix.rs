@@ -105,6 +105,16 @@ impl<'a> Matrix<'a> {
         Self::sparse(shape, false, offsets, indices, values)
     }
 
+    /// The numbers of samples and of genes.
+    pub fn shape(&self) -> (usize, usize) {
+        (self.samples, self.counts.len())
+    }
+
+    pub(crate) fn column(&self, gene: usize) -> Vec<f64> {
+        let columns = self.arrays.extract(&[gene], &Vec::from_iter(0..self.samples));
+        columns[0].to_dense(self.samples).into_owned()
+    }
+
     fn dense<T: Number>(
         (samples, genes): (usize, usize),
         strides: (usize, usize),

@@ -137,9 +137,19 @@ impl Expression {
         genes: impl IntoIterator<Item = impl Into<String>>,
         matrix: Matrix<'a>,
     ) -> Result<ExpressionView<'a>, DataError> {
-        let (genes, samples, can_seek) = (owned(genes), matrix.samples, matrix.can_seek);
-        DataError::check_length("gene names", matrix.counts.len(), genes.len())?;
-        let storage = Storage::Viewed(matrix, (0..genes.len()).collect());
+        let places = (0..matrix.counts.len()).collect();
+        Self::view_columns(owned(genes), matrix, places)
+    }
+
+    /// The same for some of the matrix's columns.
+    pub(crate) fn view_columns(
+        genes: Vec<String>,
+        matrix: Matrix<'_>,
+        places: Vec<usize>,
+    ) -> Result<ExpressionView<'_>, DataError> {
+        let (samples, can_seek) = (matrix.samples, matrix.can_seek);
+        DataError::check_length("gene names", places.len(), genes.len())?;
+        let storage = Storage::Viewed(matrix, places);
         let mut view = ExpressionView::assemble(genes, storage, samples)?;
         if !can_seek {
             view.columns_mut();

@@ -7,7 +7,7 @@
 //!
 //! | input | reader |
 //! |---|---|
-//! | expression | [`Expression::read`](crate::Expression::read), or [`ExpressionReader`] for options |
+//! | expression | [`Expression::read`](crate::Expression::read), or [`ExpressionReader`] for options and for data frames in memory |
 //! | regulators, targets | [`GeneList`] |
 //! | priors | [`Priors::read`](crate::Priors::read) |
 //! | edges | [`Network::read`](crate::Network::read); [`Scores::read`](crate::Scores::read) for any scale; [`EdgeList`] to keep the lines |
@@ -36,7 +36,9 @@ mod write_regulons;
 
 pub use crate::names::Found;
 pub use error::{Fault, ReadError};
-pub use expression::{ExpressionFile, ExpressionReader, Missing, Note, ReadReport};
+pub use expression::{
+    Annotated, Annotations, ExpressionFile, ExpressionReader, Missing, Note, ReadReport,
+};
 pub use inspect::Kind;
 pub use lists::{EdgeList, GeneList};
 pub use output::{OutputFile, WriteError};

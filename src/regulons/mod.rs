@@ -47,9 +47,12 @@ impl Regulons {
         Self::of(network, network.filter(|edge| edge.probability >= 0.5))
     }
 
-    /// Takes the targets that a cut keeps.
+    /// Takes the targets that a cut keeps, or as [`Self::new`] does if no cut is set.
     pub fn with_cut(network: &Network, cut: &Cut) -> Result<Self, NetworkError> {
-        Ok(Self::of(network, network.clone().cut(cut)?))
+        Ok(match *cut == Cut::default() {
+            true => Self::new(network),
+            false => Self::of(network, network.clone().cut(cut)?),
+        })
     }
 
     fn of(network: &Network, members: Network) -> Self {

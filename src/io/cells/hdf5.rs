@@ -5,11 +5,10 @@ use std::path::Path;
 use hdf5_pure::{DType, Dataset, File, Group};
 
 use crate::expression::{Column, DataError, SparseColumns, check_shape};
+use crate::io::TableReader;
 use crate::io::budget::Budget;
 use crate::io::error::{Fault, Result};
-use crate::io::expression::raw::{Field, Raw};
-use crate::io::table::words::certain_role;
-use crate::io::{Role, TableReader};
+use crate::io::expression::raw::Raw;
 
 /// Values read at a time.
 const WINDOW: u64 = 1 << 20;
@@ -84,50 +83,6 @@ pub(super) fn text(array: &Dataset, budget: &mut Budget) -> Result<Vec<String>> 
         DType::F64 => array.read_f64()?.iter().map(ToString::to_string).collect(),
         _ => array.read_i64()?.iter().map(ToString::to_string).collect(),
     })
-}
-
-/// A table of facts about the cells (`obs`) or the genes (`var`), of which `index` names them.
-pub(super) struct Facts<'a> {
-    pub(super) kind: &'static str,
-    pub(super) names: Vec<String>,
-    pub(super) index: Option<String>,
-    pub(super) load: &'a dyn Fn(&str, &mut Budget) -> Result<Vec<String>>,
-}
-
-impl Facts<'_> {
-    /// Of the cells' facts, which may be many, it loads only those that have a role.
-    pub(super) fn fields(
-        &self,
-        count: usize,
-        options: &TableReader,
-        budget: &mut Budget,
-    ) -> Result<Vec<Field>> {
-        let (mut fields, of_cells) = (Vec::new(), self.kind == "obs");
-        for (name, stated) in self.names.iter().zip(options.stated(&self.names, false).0) {
-            let found = match (Some(name) == self.index.as_ref(), of_cells) {
-                (true, true) => Some(Role::SampleNames),
-                (true, false) => Some(Role::GeneNames),
-                (false, _) => certain_role(name, true).filter(|_| of_cells),
-            };
-            let mut field = Field::new(self.kind, name, stated, found);
-            if field.role != Role::Unused {
-                field.cells = (self.load)(name, budget)?;
-                DataError::check_length(
-                    format_args!("values of {name}"),
-                    count,
-                    field.cells.len(),
-                )?;
-            } else if !of_cells {
-                let is_words = |cells: &Vec<String>| {
-                    cells.len() == count
-                        && cells.iter().any(|it| it.starts_with(char::is_alphabetic))
-                };
-                field.cells = (self.load)(name, budget).ok().filter(is_words).unwrap_or_default();
-            }
-            fields.push(field);
-        }
-        Ok(fields)
-    }
 }
 
 fn check_size(claimed: &[u64], shape: [usize; 2], count: u64) -> Result<()> {

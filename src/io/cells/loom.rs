@@ -2,7 +2,8 @@
 
 use hdf5_pure::File;
 
-use super::hdf5::{Facts, members, no_layer, read_dense, text};
+use super::facts::Facts;
+use super::hdf5::{members, no_layer, read_dense, text};
 use crate::io::budget::Budget;
 use crate::io::error::{Fault, Result};
 use crate::io::expression::raw::Raw;

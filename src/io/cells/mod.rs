@@ -1,5 +1,6 @@
 //! The formats of single cells, which all stay sparse.
 
+pub(super) mod facts;
 #[cfg(feature = "h5ad")]
 mod h5ad;
 #[cfg(feature = "h5ad")]

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::raw::Raw;
 use super::{ExpressionFile, Missing, Note, ReadReport};
 use crate::design::FEWEST_SAMPLES;
-use crate::expression::{DataError, Expression, Merge, Values, keep_at};
+use crate::expression::{Column, DataError, Expression, Merge, Values, keep_at};
 use crate::io::Role;
 use crate::io::error::{Fault, ReadError, Result};
 use crate::io::table::words::is_missing;
@@ -25,8 +25,12 @@ impl ExpressionFile<'_> {
                 Fault::TooFewSamples { found: raw.sample_count, needed: FEWEST_SAMPLES }.into()
             );
         }
-        let mut expression =
-            Expression::with_gaps(genes, std::mem::take(&mut raw.columns), raw.sample_count)?;
+        let mut expression = match raw.viewed.take() {
+            Some((matrix, places)) => Expression::view_columns(genes, matrix, places)?,
+            None => {
+                Expression::with_gaps(genes, std::mem::take(&mut raw.columns), raw.sample_count)?
+            }
+        };
         expression = expression.with_indexed_aliases(aliases).with_aliases(&reader.aliases);
         if let Some(names) = raw.sample_names() {
             expression = expression.with_sample_names(names)?;
@@ -73,9 +77,14 @@ impl ExpressionFile<'_> {
         if kept.len() < FEWEST_SAMPLES {
             return Err(Fault::TooFewSamples { found: kept.len(), needed: FEWEST_SAMPLES }.into());
         }
-        if (0..expression.genes().len())
-            .all(|gene| expression.values(gene).windows(2).all(|two| two[0] == two[1]))
-        {
+        let varies = |(), column: &Column| {
+            let [least, most] = column.range(expression.sample_count());
+            least < most
+        };
+        let any_varies = |band: &[usize]| {
+            expression.map_columns(band.iter().map(|&gene| (gene, ())), varies).contains(&true)
+        };
+        if !expression.bands(&Vec::from_iter(0..expression.genes().len())).any(any_varies) {
             return Err(DataError::Empty { what: "genes whose values vary" }.into());
         }
         let vouched =

@@ -1,6 +1,7 @@
 //! Reading expression data. Each format gives a [`raw::Raw`]: values, and facts about the genes and
 //! the samples. What the facts mean is then settled in the same way for all.
 
+mod annotated;
 mod annotations;
 mod finish;
 mod gct;
@@ -16,5 +17,6 @@ mod series;
 mod times;
 mod wide;
 
+pub use annotated::{Annotated, Annotations};
 pub use reader::{ExpressionFile, ExpressionReader, Missing};
 pub use report::{Note, ReadReport};

@@ -26,9 +26,10 @@ impl Raw {
             .filter(|&at| Words("geneexpression").has(&types.cells[at]))
             .collect();
         types.role = Role::FeatureType;
-        if !genes.is_empty() && genes.len() < self.columns.len() {
-            self.notes.push(Note::OtherFeatures(self.columns.len() - genes.len()));
+        if !genes.is_empty() && genes.len() < self.gene_count() {
+            self.notes.push(Note::OtherFeatures(self.gene_count() - genes.len()));
             keep_at(&mut self.columns, &genes);
+            self.viewed.iter_mut().for_each(|viewed| keep_at(&mut viewed.1, &genes));
             self.genes.iter_mut().for_each(|field| field.pick(&genes));
         }
     }
@@ -38,7 +39,7 @@ impl Raw {
     pub(super) fn name_genes(&mut self, evidence: &Evidence<'_>) -> Result<Names> {
         self.keep_genes();
         if self.genes.iter().all(|field| field.role != Role::GeneNames) {
-            let cells = (1..=self.columns.len()).map(|number| format!("G{number}")).collect();
+            let cells = (1..=self.gene_count()).map(|number| format!("G{number}")).collect();
             self.genes.insert(
                 0,
                 Field { cells, ..Field::new("header", "", None, Some(Role::GeneNames)) },
@@ -98,7 +99,7 @@ impl Raw {
             return;
         };
         let mut field = Field {
-            cells: vec![String::new(); self.columns.len()],
+            cells: vec![String::new(); self.gene_count()],
             ..Field::new("table of names", "", None, Some(Role::GeneIds))
         };
         let given: Vec<String> = found.iter().map(|pair| pair.0.clone()).collect();

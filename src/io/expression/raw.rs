@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::Note;
-use crate::expression::Column;
+use crate::expression::{Column, Matrix};
 use crate::io::error::{Fault, Place, ReadError};
 use crate::io::table::Numbers;
 use crate::io::{Role, Schema};
@@ -70,6 +70,8 @@ impl Field {
 pub(in crate::io) struct Raw {
     /// A column per gene. Values that are missing are not finite.
     pub(in crate::io) columns: Vec<Column>,
+    /// In place of those, someone else's matrix, and each gene's column in it.
+    pub(super) viewed: Option<(Matrix<'static>, Vec<usize>)>,
     pub(in crate::io) sample_count: usize,
     /// What may name the genes, the likeliest first, and what kind of feature each is.
     pub(in crate::io) genes: Vec<Field>,
@@ -89,6 +91,10 @@ pub(in crate::io) struct Raw {
 impl Raw {
     pub(in crate::io) fn new(schema: Schema, columns: Vec<Column>, sample_count: usize) -> Self {
         Self { schema, columns, sample_count, ..Self::default() }
+    }
+
+    pub(super) fn gene_count(&self) -> usize {
+        self.viewed.as_ref().map_or(self.columns.len(), |viewed| viewed.1.len())
     }
 
     /// The gene and the sample.

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::Annotated;
 use super::naming::Names;
 use super::raw::Raw;
 use super::sample_sheet::Sheet;
@@ -249,6 +250,18 @@ impl ExpressionReader {
             false => Err(Fault::FeatureOff("h5ad").into()),
         });
         Ok(ExpressionFile { path: Some(path.into()), ..file.map_err(|error| error.in_file(path))? })
+    }
+
+    /// As [`Self::open`], for a matrix in memory, which is not copied. Its annotations count as those of an
+    /// h5ad file do, or as the columns of a table.
+    pub fn open_annotated(&self, data: &Annotated) -> Result<ExpressionFile<'_>, ReadError> {
+        self.find_schema(|evidence| match (&self.layer, &self.table.sheet) {
+            (None, None) => data.raw(evidence),
+            (layer, _) => {
+                let option = if layer.is_some() { "a layer" } else { "a sheet" };
+                Err(Fault::Inapplicable { option, input: "a matrix in memory" }.into())
+            }
+        })
     }
 
     fn read_table(&self, input: &mut dyn BufRead, evidence: &Evidence<'_>) -> Result<Raw> {

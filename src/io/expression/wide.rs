@@ -189,6 +189,29 @@ fn sort_samples(
     Ok(samples)
 }
 
+/// What the lines among the genes are by their names alone.
+pub(super) fn roles_by_name(
+    names: &[String],
+    stated: &[Option<Role>],
+    evidence: &Evidence<'_>,
+) -> Vec<Role> {
+    let has_time = names.iter().take(3).any(|name| certain_role(name, false) == Some(Role::Time));
+    // Words in most names are the genes' own, as in `CD4_counts`.
+    let sounds_other: Vec<bool> = names.iter().map(|name| words::is_no_gene(name)).collect();
+    let words_count =
+        2 * sounds_other.iter().filter(|&&other| other).count() <= names.len().max(12);
+    let role_of = |(line, name): (usize, &String)| {
+        // `rep` is also a gene of E. coli.
+        let is_replicate = has_time && line < 3 && name.eq_ignore_ascii_case("rep");
+        let is_other =
+            || words_count && sounds_other[line] && evidence.genes_among(&names[line..=line]) == 0;
+        certain_role(name, is_replicate)
+            .or(stated[line])
+            .unwrap_or_else(|| if is_other() { Role::Unused } else { Role::Gene })
+    };
+    names.iter().enumerate().map(role_of).collect()
+}
+
 /// Finds the lines that are genes, and takes the others for facts about the samples.
 fn sort_genes(
     turned: &Turned,
@@ -198,11 +221,6 @@ fn sort_genes(
     raw: &mut Raw,
 ) -> Vec<usize> {
     let (grid, names) = (&turned.grid, &axis.names);
-    let has_time = names.iter().take(3).any(|name| certain_role(name, false) == Some(Role::Time));
-    // Words in most names are the genes' own, as in `CD4_counts`.
-    let sounds_other: Vec<bool> = names.iter().map(|name| words::is_no_gene(name)).collect();
-    let words_count =
-        2 * sounds_other.iter().filter(|&&other| other).count() <= names.len().max(12);
     let is_text = |line: usize| match turned.in_rows {
         true => {
             lines[line].stored().iter().all(|x| x.is_nan())
@@ -211,29 +229,21 @@ fn sort_genes(
         }
         false => grid.is_label(line),
     };
-    let role_of = |(line, name): (usize, &String)| {
-        // `rep` is also a gene of E. coli.
-        let is_replicate = has_time && line < 3 && name.eq_ignore_ascii_case("rep");
-        match certain_role(name, is_replicate).or(axis.stated[line]) {
-            _ if !turned.in_rows && Some(line) == named => Role::SampleNames,
-            Some(role) => role,
-            None if line < axis.reserved
-                || axis.is_total(line)
-                || is_text(line)
-                || !turned.in_rows && grid.is_void(line) =>
-            {
-                Role::Unused
-            }
-            None if words_count
-                && sounds_other[line]
-                && evidence.genes_among(std::slice::from_ref(name)) == 0 =>
-            {
-                Role::Unused
-            }
-            None => Role::Gene,
+    let role_of = |(line, role): (usize, Role)| match role {
+        _ if !turned.in_rows && Some(line) == named => Role::SampleNames,
+        Role::Gene
+            if axis.stated[line].is_none()
+                && (line < axis.reserved
+                    || axis.is_total(line)
+                    || is_text(line)
+                    || !turned.in_rows && grid.is_void(line)) =>
+        {
+            Role::Unused
         }
+        role => role,
     };
-    let mut roles: Vec<Role> = names.iter().enumerate().map(role_of).collect();
+    let by_name = roles_by_name(names, &axis.stated, evidence);
+    let mut roles: Vec<Role> = by_name.into_iter().enumerate().map(role_of).collect();
     let is_gene =
         |roles: &[Role], line: usize| axis.stated[line].unwrap_or(roles[line]) == Role::Gene;
     let genes: Vec<usize> = (0..names.len()).filter(|&line| is_gene(&roles, line)).collect();

@@ -175,8 +175,7 @@ impl Known {
             let others = lists.targets[at].len() - usize::from(listed.is_some());
             let (degree, share) =
                 ((others as f64 + 0.5) / lists.measured as f64, lists.share(others));
-            let among_neighbours =
-                (inherited[at] + SMOOTHING * share) / (total + SMOOTHING);
+            let among_neighbours = (inherited[at] + SMOOTHING * share) / (total + SMOOTHING);
             let evidence = [
                 squash(plain.log_odds - own, 3.0),
                 degree.ln(),
