@@ -134,7 +134,7 @@ def print_cell_types(bma: str, folder: Path) -> None:
     table = pd.read_csv(io.BytesIO(subprocess.check_output(list(map(str, command)))), sep="\t")
     heading("cell type", "most active regulators")
     for group, rows in table.groupby("group"):
-        row(group, ", ".join(rows.regulator.head(6)))
+        row(str(group), ", ".join(rows.regulator.head(6)))
 
 
 def main(scratch: Path, bma: str, shared: Path) -> None:

@@ -7,6 +7,7 @@ use std::sync::atomic::AtomicBool;
 
 use bma::infer::Report;
 use bma::io::Annotated;
+use bma::plot::Plot;
 use bma::regulons::Activities;
 use bma::{Network, Progress};
 
@@ -36,6 +37,8 @@ pub enum Made {
     Network(Box<Network>, Option<Box<Report>>),
     /// The scores in each sample.
     Activities(Activities),
+    /// A figure.
+    Plot(Box<Plot>),
 }
 
 thread_local! {

@@ -5,12 +5,12 @@ use std::path::PathBuf;
 use bma::assess::Assessment;
 use bma::plot::{self, Plot};
 
-use crate::Result;
 use crate::activity::Scoring;
 use crate::assess::Judging;
 use crate::output::Output;
 use crate::reading::Reading;
 use crate::regress::Fitting;
+use crate::{Made, Result, host};
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Arguments {
@@ -94,7 +94,9 @@ impl Picture {
         let is_png =
             self.output.path.extension().is_some_and(|end| end.eq_ignore_ascii_case("png"));
         let bytes = if is_png { plot.to_png()? } else { plot.to_svg().into_bytes() };
-        destination.write(|output| output.write_all(&bytes))
+        destination.write(|output| output.write_all(&bytes))?;
+        host::give(Made::Plot(plot.into()));
+        Ok(())
     }
 }
 

@@ -64,6 +64,12 @@ impl From<Failure> for Problem {
     }
 }
 
+impl From<ReadError> for Problem {
+    fn from(error: ReadError) -> Self {
+        for_table(&error, "").into()
+    }
+}
+
 impl From<clap::Error> for Problem {
     fn from(error: clap::Error) -> Self {
         let text = error.render().to_string();

@@ -18,6 +18,7 @@ use pyo3::prelude::*;
 
 use crate::data::Data;
 use crate::network::Network;
+use crate::picture::Picture;
 use crate::value_error;
 
 const PATIENCE: Duration = Duration::from_millis(100);
@@ -67,7 +68,7 @@ impl Drop for Waiting {
     }
 }
 
-fn exception(Problem { message, cause }: Problem) -> PyErr {
+pub(crate) fn exception(Problem { message, cause }: Problem) -> PyErr {
     match cause {
         Cause::Input => value_error(message),
         Cause::Memory => PyMemoryError::new_err(message),
@@ -81,6 +82,7 @@ fn converted(py: Python<'_>, made: Made) -> PyResult<Py<PyAny>> {
             let json = serde_json::to_string(&report).map_err(value_error)?;
             (Network(*network), report.map(|report| (json, report.to_string()))).into_py_any(py)
         }
+        Made::Plot(plot) => Picture(*plot).into_py_any(py),
         Made::Activities(activities) => {
             let scores = activities.scores().col_iter().flat_map(|column| column.iter().copied());
             (activities.samples(), activities.regulators(), PyArray1::from_iter(py, scores))
@@ -89,8 +91,8 @@ fn converted(py: Python<'_>, made: Made) -> PyResult<Py<PyAny>> {
     }
 }
 
-/// Runs a command line, in which each name of `data` stands for its value. Gives the network or the
-/// activities that it made, if any. Each call has new threads, as a forked process has none of the old.
+/// Runs a command line, in which each name of `data` stands for its value. Gives the network, activities or
+/// picture that it made, if any. Each call has new threads, as a forked process has none of the old.
 #[pyfunction]
 pub(crate) fn call(
     py: Python<'_>,

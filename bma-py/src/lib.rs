@@ -5,6 +5,7 @@ mod arrays;
 mod call;
 mod data;
 mod network;
+mod picture;
 
 use pyo3::prelude::*;
 
@@ -19,7 +20,9 @@ mod _native {
     #[pymodule_export]
     use crate::data::Data;
     #[pymodule_export]
-    use crate::network::Network;
+    use crate::network::{Network, scores_in};
+    #[pymodule_export]
+    use crate::picture::Picture;
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -35,6 +38,16 @@ mod _native {
     fn options_of(command: Vec<String>) -> Vec<String> {
         bma_cli::options_of(&command)
     }
+}
+
+/// Works without the GIL, and without starting rayon's global threads, which a forked process would wait for.
+fn apart<T: Send>(py: Python<'_>, work: impl FnOnce() -> T + Send) -> PyResult<T> {
+    let pool = rayon::ThreadPoolBuilder::new().build().map_err(std::io::Error::other)?;
+    Ok(py.detach(|| pool.install(work)))
+}
+
+fn write_error(error: &bma::io::WriteError) -> PyErr {
+    std::io::Error::new(error.cause.kind(), error.to_string()).into()
 }
 
 fn value_error(error: impl ToString) -> PyErr {

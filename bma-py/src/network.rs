@@ -2,15 +2,17 @@
 
 use std::path::PathBuf;
 
-use bma::io::{Format, OutputFile};
+use bma::io::{EdgeList, Format, OutputFile};
 use bma::regulons::Regulons;
 use bma::{Cut, Edge};
+use bma_cli::Problem;
 use numpy::PyArray1;
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use rustc_hash::FxHashMap;
 
-use crate::value_error;
+use crate::call::exception;
+use crate::{apart, value_error, write_error};
 
 /// Directed edges between named genes, best first.
 #[pyclass(frozen, eq, module = "bma._native")]
@@ -34,9 +36,7 @@ impl Network {
     /// From what `stored` gave.
     #[staticmethod]
     fn restore(py: Python<'_>, stored: &[u8]) -> PyResult<Self> {
-        // Sorting the edges must not start the global threads, which a forked process would wait for.
-        let pool = rayon::ThreadPoolBuilder::new().build().map_err(value_error)?;
-        py.detach(|| pool.install(|| postcard::from_bytes(stored))).map(Self).map_err(value_error)
+        apart(py, || postcard::from_bytes(stored))?.map(Self).map_err(value_error)
     }
 
     /// The library's stored form.
@@ -112,8 +112,15 @@ impl Network {
     fn save(&self, py: Python<'_>, path: PathBuf, format: Option<&str>) -> PyResult<()> {
         let format =
             format.map_or(Ok(Format::from_path(&path)), str::parse).map_err(value_error)?;
-        let saved = py
-            .detach(|| OutputFile::create(path)?.write_with(|output| self.0.write(output, format)));
-        Ok(saved.map_err(|error| std::io::Error::new(error.cause.kind(), error.to_string()))?)
+        let save = || OutputFile::create(path)?.write_with(|output| self.0.write(output, format));
+        py.detach(save).map_err(|error| write_error(&error))
     }
+}
+
+/// The regulator, target and score of each edge in any tool's file.
+#[pyfunction]
+pub(crate) fn scores_in(py: Python<'_>, path: PathBuf) -> PyResult<Vec<(String, String, f64)>> {
+    let list =
+        apart(py, || EdgeList::read(path))?.map_err(|error| exception(Problem::from(error)))?;
+    Ok(list.scores().edges().map(|(from, to, score)| (from.into(), to.into(), score)).collect())
 }

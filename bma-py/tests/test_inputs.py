@@ -84,6 +84,8 @@ def test_times_methods_and_several_experiments(command: Command, counts: pd.Data
         bma.infer(series, seed=3, steps=200), command("infer", path, "--seed=3", "--steps=200")
     )
     expected = command("infer", path, "--method=fastbma", "--g=sqrt", "--self-edges", "--top=40")
+    for index in ["time", ["replicate", "time"], ["sample", "time"]]:
+        assert bma.infer(series.set_index(index), steps=50) == bma.infer(series, steps=50)
     renamed = series.rename(columns={"time": "t"})
     assert_same(
         bma.infer(renamed, method="fastbma", g="sqrt", self_edges=True, top=40, time="t"), expected
@@ -91,6 +93,20 @@ def test_times_methods_and_several_experiments(command: Command, counts: pd.Data
     assert_same(
         bma.infer([series, counts], REGULATORS),
         command("infer", path, DATA / "counts.tsv", *LISTED),
+    )
+
+
+def test_frames_keep_their_labels_and_types(counts: pd.DataFrame) -> None:
+    values = counts.iloc[:, 1:21]
+    expected = bma.infer(values, ["G1", "G2"])
+    assert bma.infer(values.astype({"G9": object}), ["G1", "G2"]) == expected
+    assert bma.infer(values.set_axis(range(500, 520), axis=1).T, [500, 501]).genes[0] == "500"
+    numbered = values.reset_index(drop=True)
+    assert bma.infer(numbered, drop_samples=[3]) == bma.infer(numbered.drop(index=3))
+    sheet = pd.DataFrame({"site": pd.Categorical(np.arange(120) % 3)})
+    joined = bma.infer(numbered.join(sheet), covariates="site")
+    assert (
+        bma.infer(numbered, samples=sheet[::-1], covariates="site") == joined != bma.infer(numbered)
     )
 
 
@@ -108,6 +124,11 @@ def test_lists_in_every_form(command: Command, counts: pd.DataFrame, tmp_path: P
     ]
     for edges, regulators in zip(forms, names, strict=True):
         assert_same(bma.infer(counts, regulators, edges), expected)
+    nested = {
+        name: dict(zip(rows.target, rows.sign, strict=True))
+        for name, rows in known.groupby("regulator")
+    }
+    assert_same(bma.infer(counts, REGULATORS, nested), expected)
     lists = {name: list(rows.target) for name, rows in known.groupby("regulator")}
     assert bma.infer(counts, REGULATORS, lists) == bma.infer(counts, REGULATORS, known.iloc[:, :2])
 

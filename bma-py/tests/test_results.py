@@ -60,6 +60,8 @@ def test_it_pickles_saves_cuts_and_reduces_as_the_command_does(
     regulons = command("regulons", path)
     assert list(network.regulons()) == list(regulons.regulator)
     assert [",".join(it.targets) for it in network.regulons().values()] == list(regulons.targets)
+    likely = network.to_pandas().sort_values("target").probability >= 0.5
+    assert network.filter(likely) == network.cut(min_probability=0.5)
     with pytest.raises(ValueError, match="between 0 and 1"):
         network.cut(fdr=7)
 
@@ -109,6 +111,9 @@ def test_simulating_assessing_regressing_and_reducing(command: Command, tmp_path
     )
     assert bma.reduce(edges, rescale="max").equals(edges[:2])
     assert list(bma.reduce(edges, rescale="max", mark=True).redundant) == ["no", "no", "yes"]
+    edges.to_csv(path, header=False, index=False)
+    for bare in [path, edges.to_numpy().tolist()]:
+        assert bma.reduce(bare, rescale="max").to_numpy().tolist() == edges[:2].to_numpy().tolist()
     with pytest.raises(ValueError, match="rescale="):
         bma.reduce(edges)
 

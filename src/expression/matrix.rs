@@ -220,22 +220,57 @@ impl<X: AsRef<[I]> + Sync, V: AsRef<[T]> + Sync, I: SparseIndex, T: Number> Spar
         all.map(|(&inner, &value)| (index(inner), value.into())).filter(|entry| entry.1 != 0.0)
     }
 
+    /// Sorts by gene the entries of some samples, whose rows start at `first`. `places` has each gene's
+    /// place among the `count` that are wanted. Gives where each one's entries start, and the entries.
+    fn by_gene(
+        &self,
+        (places, count): (&[u32], usize),
+        first: usize,
+        samples: &[usize],
+    ) -> (Vec<usize>, Vec<(u32, T)>) {
+        let (indices, values) = (self.indices.as_ref(), self.values.as_ref());
+        let (mut wanted, mut starts) = (Vec::new(), vec![0; count + 1]);
+        for (row, &sample) in (first as u32..).zip(samples) {
+            let span = self.offsets[sample]..self.offsets[sample + 1];
+            let Some(&any) = values[span.clone()].first() else { continue };
+            let mut end = wanted.len();
+            wanted.resize(end + span.len(), (0, row, any));
+            // Without a branch, which would be taken at random.
+            for (&gene, &value) in indices[span.clone()].iter().zip(&values[span]) {
+                let place = places[index(gene)];
+                wanted[end] = (place, row, value);
+                end += usize::from((place != u32::MAX) & (value.into() != 0.0));
+            }
+            wanted.truncate(end);
+        }
+        wanted.iter().for_each(|entry| starts[entry.0 as usize] += 1);
+        (0..count).for_each(|place| starts[place + 1] += starts[place]);
+        let mut sorted = Vec::from_iter(wanted.iter().map(|entry| (entry.1, entry.2)));
+        for &(place, row, value) in wanted.iter().rev() {
+            starts[place as usize] -= 1;
+            sorted[starts[place as usize]] = (row, value);
+        }
+        (starts, sorted)
+    }
+
     fn transpose(&self, genes: &[usize], samples: &[usize]) -> Vec<Column> {
+        // Few enough to sort within the cache.
+        const ROWS: usize = 256;
         let mut places = vec![u32::MAX; self.counts.len()];
         (0..).zip(genes).for_each(|(place, &gene)| places[gene] = place);
-        let expected = |&gene: &usize| self.counts[gene] * samples.len() / self.samples;
-        let empty = |count| (Vec::with_capacity(count), Vec::with_capacity(count));
-        let mut columns: Vec<(Vec<u32>, Vec<f64>)> =
-            genes.iter().map(expected).map(empty).collect();
-        for (row, &sample) in (0..).zip(samples) {
-            for (gene, value) in self.entries(self.offsets[sample]..self.offsets[sample + 1]) {
-                if let Some((rows, values)) = columns.get_mut(places[gene] as usize) {
-                    rows.push(row);
-                    values.push(value);
-                }
+        let sort = |(at, samples)| self.by_gene((&places, genes.len()), at * ROWS, samples);
+        let parts: Vec<_> = samples.par_chunks(ROWS).enumerate().map(sort).collect();
+        let join = |place: usize| {
+            let pieces = parts.iter().map(|(starts, all)| &all[starts[place]..starts[place + 1]]);
+            let count = pieces.clone().map(<[_]>::len).sum();
+            let (mut rows, mut values) = (Vec::with_capacity(count), Vec::with_capacity(count));
+            for piece in pieces {
+                rows.extend(piece.iter().map(|entry| entry.0));
+                values.extend(piece.iter().map(|entry| entry.1.into()));
             }
-        }
-        columns.into_iter().map(|(rows, values)| Column::sparse(rows, values)).collect()
+            Column::sparse(rows, values)
+        };
+        (0..genes.len()).into_par_iter().with_min_len(16).map(join).collect()
     }
 
     fn column(&self, gene: usize, samples: &[usize]) -> Column {

@@ -32,7 +32,8 @@ impl ExpressionView<'_> {
 
     pub(crate) fn library_sizes(&self) -> Result<LibrarySizes, DataError> {
         let mut totals = vec![0.0; self.sample_count];
-        for band in self.bands(&Vec::from_iter(0..self.genes.len())) {
+        let genes = Vec::from_iter(0..self.genes.len());
+        for band in self.bands(&genes) {
             for (&gene, column) in band.iter().zip(self.whole_columns(band)) {
                 for (sample, value) in column.entries() {
                     totals[sample] += value;

@@ -75,8 +75,16 @@ impl ExpressionView<'_> {
     }
 
     /// The genes a few at a time, so that a copy of their values is small.
-    pub(crate) fn bands<'g>(&self, genes: &'g [usize]) -> std::slice::Chunks<'g, usize> {
-        genes.chunks((4_000_000 / self.sample_count).max(16))
+    pub(crate) fn bands<'g>(&self, genes: &'g [usize]) -> impl Iterator<Item = &'g [usize]> {
+        let mut values = 0;
+        genes.split_inclusive(move |&gene| {
+            values %= BAND / 2;
+            values += match &self.storage {
+                Storage::Owned(all) => all[gene].stored().len(),
+                Storage::Viewed(matrix, places) => matrix.counts[places[gene]],
+            };
+            values >= BAND / 2
+        })
     }
 
     /// Calls `work` in parallel with every gene's column.

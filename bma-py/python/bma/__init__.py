@@ -11,9 +11,8 @@ Each function takes the options of the command of its name as keywords: `--min-p
 """
 
 from ._inference import activity, infer, plot_activity
-from ._native import VERSION
+from ._native import VERSION, Picture
 from ._network import Network, Regulon, Report, read_network, reduce
-from ._picture import Picture
 from ._tools import Simulated, assess, regress, simulate
 
 __version__ = VERSION

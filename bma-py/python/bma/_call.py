@@ -6,11 +6,11 @@ import os
 import re
 import sys
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from . import _native
-from ._tables import is_path, write_table
+from ._tables import categories, is_path, write_table
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -108,14 +108,15 @@ class Call:
 
     def run(self, options: Mapping[str, Any]) -> Any:
         known, words = _native.options_of(self.command), ["bma", *self.command]
+        check_keywords(options, [option.replace("-", "_") for option in known])
         for name, value in options.items():
-            option = name.replace("_", "-")
-            if option not in known:
-                raise TypeError(_unknown(name, known))
+            option = "--" + name.replace("_", "-")
+            value = value.item() if getattr(value, "shape", None) == () else value
             if value is True:
-                words.append(f"--{option}")
+                words.append(option)
             elif value is not None and value is not False:
-                words += [f"--{option}={one}" for one in self._values(name, value)]
+                words += [f"{option}={one}" for one in self._values(name, value)]
+        words += [f"--read=samples:category={name}" for name in categories(options)]
         display = Display(bool(options.get("quiet")))
         try:
             return _native.call(
@@ -129,10 +130,14 @@ class Call:
         finally:
             display.clear()
 
-    def frame(self, options: Mapping[str, Any], **how: Any) -> pd.DataFrame:
-        """Runs the command, and gives the table that it writes."""
+    def result(self, options: Mapping[str, Any]) -> str:
+        """Runs the command, and gives the path of what it writes."""
+        check_keywords(options, set(options) - {"output", "format"})
         self.run({**options, "output": self.path("result")})
-        return read_frame(self.path("result"), **how)
+        return self.path("result")
+
+    def frame(self, options: Mapping[str, Any], **how: Any) -> pd.DataFrame:
+        return read_frame(self.result(options), **how)
 
 
 def read_frame(path: str, text: Iterable[str | int] = (), **how: Any) -> pd.DataFrame:
@@ -145,10 +150,10 @@ def read_frame(path: str, text: Iterable[str | int] = (), **how: Any) -> pd.Data
     return frame
 
 
-def _unknown(name: str, known: Iterable[str]) -> str:
-    import difflib
+def check_keywords(given: Iterable[str], known: Collection[str]) -> None:
+    for name in given:
+        if name not in known:
+            import difflib
 
-    close = difflib.get_close_matches(name, [option.replace("-", "_") for option in known], 1)
-    return f"unexpected keyword argument {name!r}" + "".join(
-        f"; did you mean {it!r}?" for it in close
-    )
+            hints = (f"; did you mean {it!r}?" for it in difflib.get_close_matches(name, known, 1))
+            raise TypeError(f"unexpected keyword argument {name!r}{''.join(hints)}")

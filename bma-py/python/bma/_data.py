@@ -75,19 +75,23 @@ def _of_anndata(data: Any, layer: str | None) -> _native.Data:
 
 
 def _of_frame(frame: Any) -> _native.Data:
+    frame = frame.infer_objects() if (frame.dtypes == "object").any() else frame
     is_number = [dtype.kind in "iuf" for dtype in frame.dtypes]
-    numbers = frame if all(is_number) else frame.loc[:, is_number]
     if not any(is_number):
         raise ValueError("the DataFrame has no column of numbers")
+    numbers = frame if all(is_number) else frame.loc[:, is_number]
     values = numbers.to_numpy()
     values = _floats(numbers.astype(float).to_numpy() if values.dtype == object else values)
     values = values if values.flags.forc else values.copy()
-    text = None if all(is_number) else frame.loc[:, [not it for it in is_number]]
-    rows = _side(frame.index if has_names(frame.index) else None, text)
+    facts, names = dict(frame.loc[:, [not it for it in is_number]].items()), frame.index
+    # An index with a heading may be a time, and row numbers give way to a first column of names.
+    if any(heading is not None for heading in names.names):
+        facts, names = dict(names.to_frame().items()) | facts, None
+    elif not has_names(names) and not is_number[0]:
+        names = None
     is_counted = list(numbers.columns) == list(range(numbers.shape[1]))
-    return _native.Data.table(
-        _parts(values), _parts(values.T), rows, None if is_counted else _names(numbers.columns)
-    )
+    headings = None if is_counted else _names(numbers.columns)
+    return _native.Data.table(_parts(values), _parts(values.T), _side(names, facts), headings)
 
 
 def _of_array(matrix: Any, names: Any, genes: str | None) -> _native.Data:
@@ -101,8 +105,9 @@ def _of_array(matrix: Any, names: Any, genes: str | None) -> _native.Data:
 def add_experiments(call: Call, data: Any, options: dict[str, Any]) -> None:
     """Gives a command its main inputs, and takes the options that are used up on the way."""
     experiments = list(data) if isinstance(data, (list, tuple)) else [data]
-    names = options.get("gene_names")
-    are_names = getattr(names, "ndim", 1) == 1 and not (is_path(names) or isinstance(names, dict))
+    names: Any = options.get("gene_names")
+    is_mapping = isinstance(names, dict) or (hasattr(names, "iloc") and has_names(names.index))
+    are_names = getattr(names, "ndim", 1) == 1 and not is_path(names) and not is_mapping
     names = options.pop("gene_names", None) if are_names else None
     for number, one in enumerate(experiments):
         if is_path(one):
@@ -111,7 +116,11 @@ def add_experiments(call: Call, data: Any, options: dict[str, Any]) -> None:
         if hasattr(one, "obs_names"):
             held = _of_anndata(one, options.get("layer"))
         elif is_frame(one):
-            held = _of_frame(one if names is None else one.set_axis(list(names), axis=1))
+            held = _of_frame(
+                one
+                if names is None
+                else one.set_axis(list(names), axis=int(options.get("genes") != "rows"))
+            )
         else:
             held = _of_array(one, names, options.get("genes"))
         call.inputs.append(f"<data[{number}]>" if len(experiments) > 1 else "<data>")

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 from ._call import Call
 from ._data import add_experiments
+from ._native import Picture
 from ._network import Network, Report
-from ._picture import Picture
 from ._tables import is_frame
 
 if TYPE_CHECKING:
@@ -75,13 +75,13 @@ def activity(
         if by is not None:
             return call.frame(named, text=["group", "regulator"])
         samples, regulators, scores = call.run(named)
-    own = data.index if is_frame(data) else getattr(data, "obs_names", None)
-    numbers = [str(number + 1) for number in range(len(samples))]
-    is_own = own is not None and samples in ([str(name) for name in own], numbers[: len(own)])
-    index = own if own is not None and is_own and len(own) == len(samples) else samples
+    own = data.index if is_frame(data) else getattr(data, "obs_names", [])
+    labels = {str(label): label for label in own}
+    index = [labels.get(name, name) for name in samples]
     frame = pd.DataFrame(scores.reshape(len(regulators), -1).T, index, regulators, copy=False)
     if obsm is not None:
-        data.obsm[obsm] = frame.reindex(data.obs_names) if len(frame) < data.n_obs else frame
+        is_whole = len(frame) == data.n_obs
+        data.obsm[obsm] = frame.set_axis(own) if is_whole else frame.reindex(own)
     return frame
 
 
@@ -102,11 +102,8 @@ def plot_activity(
     >>> "activity score" in picture.svg
     True
     """
-
-    def draw(output: Any) -> None:
-        named = {"network": network, "by": by, "top": top, "title": title, **options}
-        with Call("plot", "activity") as call:
-            add_experiments(call, data, named)
-            call.run({**named, "output": output})
-
-    return Picture(draw)
+    named = {"network": network, "by": by, "top": top, "title": title, **options}
+    with Call("plot", "activity") as call:
+        add_experiments(call, data, named)
+        picture: Picture = call.run(named)
+    return picture

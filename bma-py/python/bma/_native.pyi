@@ -4,7 +4,7 @@ from typing import Any, TypeAlias, final
 
 from numpy.typing import NDArray
 
-__all__ = ["VERSION", "Data", "Network", "call", "main", "options_of"]
+__all__ = ["VERSION", "Data", "Network", "Picture", "call", "main", "options_of", "scores_in"]
 
 _Array: TypeAlias = NDArray[Any]
 _Parts: TypeAlias = tuple[tuple[int, int], bool, _Array, tuple[_Array, _Array] | None]
@@ -36,6 +36,14 @@ class Network:
     def regulons(self, cuts: str) -> list[tuple[str, float, list[str]]]: ...
     def save(self, path: str | PathLike[str], format: str | None) -> None: ...
 
+@final
+class Picture:
+    @property
+    def svg(self) -> str: ...
+    def _repr_svg_(self) -> str: ...
+    def save(self, path: str | PathLike[str]) -> None: ...
+
+def scores_in(path: str | PathLike[str]) -> list[tuple[str, str, float]]: ...
 def call(
     words: Sequence[str],
     data: Sequence[tuple[str, Data]],

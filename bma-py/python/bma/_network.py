@@ -7,9 +7,9 @@ import os
 from typing import TYPE_CHECKING, Any, NamedTuple, overload
 
 from . import _native
-from ._call import Call, read_frame
-from ._picture import Picture
-from ._tables import is_frame
+from ._call import Call, check_keywords, read_frame
+from ._native import Picture
+from ._tables import has_names, is_frame, is_path
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -29,14 +29,15 @@ class Report(dict[str, Any]):
 
 
 class Regulon(NamedTuple):
-    """A regulator's targets, best first, and the sum of the probabilities of all its edges."""
+    """A regulator's targets, best first, and the sum of the probabilities of its edges in the network."""
 
     targets: list[str]
     expected_targets: float
 
 
 def _as_json(cuts: dict[str, Any]) -> str:
-    return json.dumps(cuts, default=lambda number: number.item())
+    check_keywords(cuts, ["min_probability", "fdr", "top_per_target", "top_per_regulator", "top"])
+    return json.dumps(cuts, default=lambda number: number.item(), allow_nan=False)
 
 
 class Network:
@@ -145,7 +146,10 @@ class Network:
         """Keeps the edges that are true in a mask over the rows of `to_pandas`."""
         import numpy as np
 
-        return Network(self._edges.filter(np.asarray(kept, dtype=bool).tobytes()), self.report)
+        mask = np.asarray(kept.sort_index() if hasattr(kept, "sort_index") else kept)
+        if mask.dtype != bool and mask.size > 0:
+            raise TypeError(f"the mask must be of booleans, not {mask.dtype}")
+        return Network(self._edges.filter(mask.tobytes()), self.report)
 
     def reduce(self, **options: Any) -> Network:
         """Removes the edges that a more probable path explains; see `bma.reduce`."""
@@ -161,12 +165,10 @@ class Network:
         self._edges.save(os.fspath(path), format)
 
     def _plot(self, kind: str, options: dict[str, Any]) -> Picture:
-        def draw(output: Path) -> None:
-            with Call("plot", kind) as call:
-                call.inputs.append(call.table("network", self))
-                call.run({**options, "output": output})
-
-        return Picture(draw)
+        with Call("plot", kind) as call:
+            call.inputs.append(call.table("network", self))
+            picture: Picture = call.run(options)
+        return picture
 
     def plot(
         self, gene: str | None = None, *, top: int | None = None, title: str | None = None
@@ -206,19 +208,21 @@ def reduce(edges: Table, **options: Any) -> Network | pd.DataFrame:
     >>> reduce(edges, rescale="max", quiet=True).index.tolist()
     [0, 1]
     """
-    is_network, marks = isinstance(edges, Network), options.get("mark") or options.get("explain")
-    if is_network and marks:
-        raise TypeError("mark and explain need a DataFrame, such as network.to_pandas()")
+    marks = [name for name in ["mark", "explain"] if options.get(name)]
+    if isinstance(edges, Network) and marks:
+        raise TypeError(f"{marks[0]} needs a DataFrame, such as network.to_pandas()")
+    if not isinstance(edges, Network) and not is_frame(edges):
+        import pandas as pd
+
+        edges = pd.DataFrame(_native.scores_in(edges) if is_path(edges) else list(edges))
+    if is_frame(edges) and not has_names(edges.columns):
+        edges = edges.rename(columns=dict(enumerate(["regulator", "target", "score"])))
     with Call("reduce") as call:
         call.inputs.append(call.table("edges", edges))
-        if not is_network and (marks or not is_frame(edges)):
-            return call.frame(options)
-        call.run({**options, "mark": True, "output": call.path("result")})
-        with open(call.path("result"), "rb") as file:
-            kept = [
-                line.rstrip().endswith(b"no")
-                for line in file
-                if line.rstrip().endswith((b"no", b"yes"))
-            ]
-    result: Network | pd.DataFrame = edges.filter(kept) if is_network else edges[kept]
+        if marks:
+            return call.frame(options, text=[0, 1]).set_axis(edges.index)
+        with open(call.result({**options, "mark": True}), "rb") as file:
+            ends = (line.rstrip()[-3:].strip() for line in file)
+            kept = [end == b"no" for end in ends if end in (b"no", b"yes")]
+    result: Network | pd.DataFrame = edges[kept] if is_frame(edges) else edges.filter(kept)
     return result

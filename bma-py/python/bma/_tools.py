@@ -48,8 +48,7 @@ def assess(edges: Table, gold: Table, **options: Any) -> dict[str, Any]:
     """
     with Call("assess") as call:
         call.inputs.append(call.table("edges", edges))
-        call.run({**options, "gold": gold, "json": True, "output": call.path("result")})
-        with open(call.path("result"), encoding="utf-8") as file:
+        with open(call.result({**options, "gold": gold, "json": True}), "rb") as file:
             return dict(json.load(file))
 
 

@@ -14,8 +14,6 @@ use crate::io::table::words::{self, certain_role};
 use crate::io::{Orientation, Role, Schema, TableReader};
 use crate::names::first_repeat;
 
-const INDEX: &str = "_index";
-
 /// A matrix with what is known of its rows and columns, for
 /// [`ExpressionReader::open_annotated`](super::ExpressionReader::open_annotated).
 ///
@@ -101,13 +99,13 @@ impl Annotations {
         count: usize,
         options: &TableReader,
     ) -> Result<Vec<Field>> {
-        let index = self.names.as_ref().map(|_| INDEX.to_owned());
+        let index = self.names.as_ref().map(|_| format!("{kind}_names"));
         let load = |heading: &str, _: &mut Budget| match &self.names {
-            Some(names) if heading == INDEX => Ok(names.clone()),
+            Some(names) if Some(heading) == index.as_deref() => Ok(names.clone()),
             _ => Ok((self.load)(heading)?),
         };
         let names = index.iter().chain(&self.headings).cloned().collect();
-        let mut fields = Facts { kind, names, index, load: &load }.fields(
+        let mut fields = Facts { kind, names, index: index.clone(), load: &load }.fields(
             count,
             options,
             &mut Budget::new(None),
