@@ -131,6 +131,7 @@ def print_simulation(bma: str, name: str, cases: list[Case]) -> None:
 def print_cell_types(bma: str, folder: Path) -> None:
     files = ["--network", folder / "collectri.tsv", "--samples", folder / "samples.tsv"]
     command = [bma, "activity", folder / "expression.tsv.gz", *files, "--by=celltype", "-q"]
+    command += ["--min-targets=10"]
     table = pd.read_csv(io.BytesIO(subprocess.check_output(list(map(str, command)))), sep="\t")
     heading("cell type", "most active regulators")
     for group, rows in table.groupby("group"):

@@ -13,6 +13,9 @@ use serde::{Deserialize, Serialize};
 
 use super::{EVIDENCE, Example};
 
+/// The places of two kinds of evidence.
+pub(super) const MRNA: usize = 0;
+pub(super) const DEGREE: usize = 1;
 const SIZE: usize = EVIDENCE + 3;
 /// The weights before anything is learned.
 pub(super) const USUAL_WEIGHTS: [f64; EVIDENCE] = [0.7, 1.0, 0.7, 0.5, 0.2];
@@ -97,9 +100,9 @@ impl Parameters {
         Listing { weights: weights.map(f64::exp), intercept, coverage, unexplained }
     }
 
-    fn slope(&self, examples: &[&Example]) -> Slope {
+    fn slope(&self, examples: &[Example]) -> Slope {
         let (listing, mut total) = (self.listing(), Slope::default());
-        let of_part = |part: &[&Example]| {
+        let of_part = |part: &[Example]| {
             let mut sum = Slope::default();
             part.iter().for_each(|example| listing.add(example, &mut sum));
             sum
@@ -127,7 +130,7 @@ impl Parameters {
 
     /// Climbs from here to the most probable parameters, by Fisher scoring. Gives those, and Laplace's
     /// approximation to the log of the marginal likelihood.
-    pub(super) fn fit(mut self, examples: &[&Example]) -> (Self, f64) {
+    pub(super) fn fit(mut self, examples: &[Example]) -> (Self, f64) {
         let (mut here, mut volume) = (self.slope(examples), 0.0);
         for _ in 0..60 {
             let information = Mat::from_fn(SIZE, SIZE, |i, j| here.information[i][j]);
@@ -175,7 +178,7 @@ mod tests {
             Example { pair, gene, weight: 1.0, plain: 0.0, fallback: 0.0, is_judged: true }
         };
         let examples = Vec::from_iter((0..30_000).map(example));
-        let found = Parameters::usual().fit(&Vec::from_iter(&examples)).0.listing();
+        let found = Parameters::usual().fit(&examples).0.listing();
         approx::assert_relative_eq!(found.weights[..], truth.weights[..], max_relative = 0.2);
         approx::assert_abs_diff_eq!(
             [found.coverage, found.unexplained][..],

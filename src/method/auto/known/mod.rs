@@ -5,6 +5,7 @@
 //! The last round applies that, and only then counts that a pair is listed.
 
 mod activities;
+mod fits;
 mod listing;
 mod lists;
 mod neighbours;

@@ -6,7 +6,8 @@ use bma_core::internal::log_sum_exp;
 use bma_core::{maximize, probability};
 use serde::{Deserialize, Serialize};
 
-use super::listing::{Listing, Parameters};
+use super::fits::Fits;
+use super::listing::{Listing, MRNA};
 use super::{Example, Pair, squash};
 
 /// The log-odds that a list has anything to do with the data, before they are seen.
@@ -29,23 +30,6 @@ pub(crate) struct Weighed {
     pub(super) precisions: [f64; 3],
 }
 
-/// The log of the Bayes factor for the data bearing on which pairs are listed, against the regulator alone
-/// doing so. Only the judged genes count, as the data may well show which genes have been studied. Gives
-/// the list's coverage among those genes too.
-fn agreement(examples: &[Example]) -> (f64, f64) {
-    let mut judged = Vec::from_iter(examples.iter().filter(|it| it.is_judged).copied());
-    let listed = judged.iter().filter(|it| it.is_listed()).count() as f64;
-    let expected: f64 = judged.iter().map(|it| f64::from(it.weight * it.pair.rate)).sum();
-    let mut by_degree = 0.0;
-    for it in &mut judged {
-        let rate = (f64::from(it.pair.rate) * listed / expected).clamp(1e-12, 1.0 - 1e-6);
-        by_degree += f64::from(it.weight) * if it.is_listed() { rate } else { 1.0 - rate }.ln();
-        it.pair.rate = rate as f32;
-    }
-    let (parameters, evidence) = Parameters::usual().fit(&Vec::from_iter(&judged));
-    (evidence - by_degree, parameters.listing().coverage)
-}
-
 /// Of examples with their scores. Tied scores are one step.
 fn average_precision(mut scored: Vec<(f64, &Example)>) -> f64 {
     scored.sort_by(|a, b| b.0.total_cmp(&a.0));
@@ -61,19 +45,18 @@ fn average_precision(mut scored: Vec<(f64, &Example)>) -> f64 {
 
 impl Weighed {
     pub(in crate::method::auto) fn new(examples: &[Example]) -> Self {
-        let (parameters, _) = Parameters::usual().fit(&Vec::from_iter(examples));
-        let (agreement, thoroughness) = agreement(examples);
-        let trust = probability(agreement + GOOD_FAITH);
+        let fits = Fits::usual().refit(examples.iter());
+        let trust = probability(fits.agreement + GOOD_FAITH);
         let mut weighed = Self {
-            listing: parameters.listing(),
+            listing: fits.listing(),
             trust: if trust > 0.02 { trust } else { 0.0 },
-            thoroughness,
+            thoroughness: fits.thoroughness(),
             supported: 0.5,
             slope: 0.0,
             precisions: [0.0; 3],
         };
         weighed.learn_grades(examples);
-        weighed.precisions = weighed.validate(parameters, examples);
+        weighed.precisions = weighed.validate(&fits, examples);
         weighed
     }
 
@@ -99,10 +82,10 @@ impl Weighed {
     }
 
     /// The evidence on a gene never uses its own edges, and here the weights do not either.
-    fn validate(&self, start: Parameters, examples: &[Example]) -> [f64; 3] {
+    fn validate(&self, start: &Fits, examples: &[Example]) -> [f64; 3] {
         let without = |fold: u32| {
-            let others = Vec::from_iter(examples.iter().filter(|it| it.gene % FOLDS != fold));
-            Self { listing: start.fit(&others).0.listing(), ..self.clone() }
+            let others = examples.iter().filter(|it| it.gene % FOLDS != fold);
+            Self { listing: start.refit(others).listing(), ..self.clone() }
         };
         let folds = Vec::from_iter((0..FOLDS).map(without));
         let as_new = |it: &Example| {
@@ -141,7 +124,7 @@ impl Weighed {
                 let own = log_sum_exp(&[as_edge, idle]) + (-sought).ln_1p() - LN_2;
                 // A list that is mostly gaps cannot argue with what the data alone are sure of.
                 let standing =
-                    self.listing.weights[0].min(1.0) * (1.0 - self.listing.coverage).powi(4);
+                    self.listing.weights[MRNA].min(1.0) * (1.0 - self.listing.coverage).powi(4);
                 if fallback > own.max(0.0) {
                     own + standing * (fallback - own.max(0.0))
                 } else {
