@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Installs the wheel, the source distribution and the git URL, each into a fresh environment outside the
 # checkout, and runs the main job there. Then pySCENIC, in an environment of its own, makes modules of the
-# result. It needs maturin, and checks what is committed.
+# result. It needs maturin and micromamba, and checks what is committed.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 scratch=$(mktemp -d)
@@ -18,9 +18,10 @@ for source in "$scratch"/bma-*-abi3-*.whl "$scratch"/bma-*.tar.gz "git+file://$r
   fresh/bin/bma infer counts.tsv --regulators regulators.txt --format pyscenic -q | cmp - python.tsv
 done
 
-python3 -m venv --clear fresh
-fresh/bin/pip install -q pyscenic==0.12.1 'numpy<1.24' 'pandas<2' 'setuptools<80'
-fresh/bin/python - <<'PYTHON'
+# pySCENIC needs an old numpy, and so an old Python.
+micromamba create -q -y -p "$scratch/scenic" -c conda-forge python=3.10 pip
+scenic/bin/pip install -q pyscenic==0.12.1 'numpy<1.24' 'pandas<2' 'setuptools<80'
+scenic/bin/python - <<'PYTHON'
 import pandas
 from pyscenic.utils import modules_from_adjacencies
 
