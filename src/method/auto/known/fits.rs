@@ -3,8 +3,9 @@
 //! The weights come from the judged genes alone, as the data may well show which genes have been studied.
 //! Their sum is then calibrated on all genes, so that one with no listed regulator is not taken to have one.
 
+use super::Example;
 use super::listing::{DEGREE, Listing, Parameters, weighted};
-use super::{EVIDENCE, Example};
+use super::pairs::EVIDENCE;
 
 #[derive(Clone, Copy)]
 pub(super) struct Fits {

@@ -11,7 +11,8 @@ use faer::{Mat, Side};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{EVIDENCE, Example};
+use super::Example;
+use super::pairs::EVIDENCE;
 
 /// The places of two kinds of evidence.
 pub(super) const MRNA: usize = 0;
@@ -158,7 +159,7 @@ mod tests {
     use rand::{RngExt, SeedableRng};
 
     use super::*;
-    use crate::method::auto::known::Pair;
+    use crate::method::auto::known::pairs::Pair;
 
     #[test]
     fn the_fit_recovers_the_model_that_made_the_list() {

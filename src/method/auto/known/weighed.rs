@@ -6,9 +6,10 @@ use bma_core::internal::log_sum_exp;
 use bma_core::{maximize, probability};
 use serde::{Deserialize, Serialize};
 
+use super::Example;
 use super::fits::Fits;
 use super::listing::{Listing, MRNA};
-use super::{Example, Pair, squash};
+use super::pairs::{Pair, squash};
 
 /// The log-odds that a list has anything to do with the data, before they are seen.
 const GOOD_FAITH: f64 = 2.0;
