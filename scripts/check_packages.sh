@@ -8,7 +8,8 @@ trap 'rm -rf "$scratch"' EXIT
 export CARGO_TARGET_DIR="$root/target"
 
 cd "$root"
-cargo package --workspace --exclude bma-py --locked
+# Cargo's own check would take an earlier package of the same version from its cache.
+cargo package --workspace --exclude bma-py --locked --no-verify
 version=$(cargo pkgid -p bma | sed 's/.*[#@]//')
 
 cd "$scratch"
@@ -23,6 +24,10 @@ cp "$root/Cargo.lock" program
 cp -r "bma-$version/examples" program
 cp program/examples/time_series.rs program/src/main.rs
 cargo run -q --manifest-path program/Cargo.toml --bin program | grep -i 'average precision'
+
+tar xzf "$CARGO_TARGET_DIR/package/bma-cli-$version.crate"
+sed -n '/^\[patch/,$p' program/Cargo.toml >>"bma-cli-$version/Cargo.toml"
+cargo check -q --manifest-path "bma-cli-$version/Cargo.toml"
 
 cargo install -q --debug --locked --git "file://$root" --root installed bma-cli
 installed/bin/bma infer program/examples/data/timeseries.tsv --top 3
