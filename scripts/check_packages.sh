@@ -4,7 +4,9 @@
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 scratch=$(mktemp -d)
-trap 'rm -rf "$scratch"' EXIT
+# Cargo can take a build of another copy of the sources for this one's, so only the dependencies' are kept.
+forget() { cargo clean -q --manifest-path "$root/Cargo.toml" --workspace --profile dev; }
+trap 'rm -rf "$scratch"; forget' EXIT
 export CARGO_TARGET_DIR="$root/target"
 
 cd "$root"
@@ -29,5 +31,6 @@ tar xzf "$CARGO_TARGET_DIR/package/bma-cli-$version.crate"
 sed -n '/^\[patch/,$p' program/Cargo.toml >>"bma-cli-$version/Cargo.toml"
 cargo check -q --manifest-path "bma-cli-$version/Cargo.toml"
 
+forget
 cargo install -q --debug --locked --git "file://$root" --root installed bma-cli
 installed/bin/bma infer program/examples/data/timeseries.tsv --top 3

@@ -5,13 +5,16 @@
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 scratch=$(mktemp -d)
-trap 'rm -rf "$scratch"' EXIT
+# Cargo can take a build of another copy of the sources for this one's, so only the dependencies' are kept.
+forget() { cargo clean -q --manifest-path "$root/Cargo.toml" --workspace --profile dev; }
+trap 'rm -rf "$scratch"; forget' EXIT
 export CARGO_TARGET_DIR="$root/target" MATURIN_PEP517_ARGS="--profile dev"
 
 (cd "$root" && maturin build -q -o "$scratch" && maturin sdist -o "$scratch")
 cd "$scratch"
 cp "$root/examples/data/counts.tsv" "$root/examples/data/regulators.txt" .
 for source in "$scratch"/bma-*-abi3-*.whl "$scratch"/bma-*.tar.gz "git+file://$root"; do
+  forget
   python3 -m venv --clear fresh
   fresh/bin/pip install -q "$source"
   fresh/bin/python -c 'import bma; bma.infer("counts.tsv", "regulators.txt").save("python.tsv", "pyscenic")'
