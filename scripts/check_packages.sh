@@ -6,7 +6,7 @@ root=$(cd "$(dirname "$0")/.." && pwd)
 scratch=$(mktemp -d)
 # Cargo can take a build of another copy of the sources for this one's, so only the dependencies' are kept.
 forget() { cargo clean -q --manifest-path "$root/Cargo.toml" --workspace --profile dev; }
-trap 'rm -rf "$scratch"; forget' EXIT
+trap 'forget; rm -rf "$scratch"' EXIT
 export CARGO_TARGET_DIR="$root/target"
 
 cd "$root"
