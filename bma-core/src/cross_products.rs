@@ -1,14 +1,16 @@
 //! The matrix `XᵀX` of standardised variables, whole or a row at a time.
 
-use std::ops::{Deref, Range};
+use std::collections::HashMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
 
 use faer::linalg::matmul::matmul;
 use faer::{Accum, Mat, MatRef, Par};
 use rayon::prelude::*;
 
-use crate::simd::{Aligned, PADDING, flush};
+use crate::dot_rows::dot_rows;
+use crate::simd::PADDING;
+use crate::{Row, RowRef};
 
 /// `leftᵀ · right`, on one thread. The last bits of an entry depend on the shapes of both.
 pub fn products(left: MatRef<'_, f64>, right: MatRef<'_, f64>) -> Mat<f64> {
@@ -19,114 +21,6 @@ pub fn products(left: MatRef<'_, f64>, right: MatRef<'_, f64>) -> Mat<f64> {
 
 fn add_products(sum: &mut Mat<f64>, left: MatRef<'_, f64>, right: MatRef<'_, f64>) {
     matmul(sum.as_mut(), Accum::Add, left.transpose(), right, 1.0, Par::Seq);
-}
-
-/// One row of [`CrossProducts`].
-///
-/// Each `f64` is stored as its nearest `f32` and the bits that this leaves out, in two arrays. The
-/// scan streams only the first, at half the memory traffic, and nothing is lost or held twice.
-#[derive(Debug)]
-pub struct Row {
-    /// Both arrays, the second as bit patterns. Two allocations would each half fill the holes
-    /// that temporary rows of `f64` leave, and waste the rest.
-    planes: Aligned<f32>,
-    /// Where the second begins.
-    padded: usize,
-}
-
-impl Row {
-    /// From products of variables of length 1.
-    pub fn new(values: &[f64]) -> Self {
-        pulp::Arch::new().dispatch(
-            #[inline(always)]
-            || Self::split(values),
-        )
-    }
-
-    #[inline(always)]
-    fn split(values: &[f64]) -> Self {
-        let padded = values.len().next_multiple_of(PADDING);
-        let mut planes = Aligned::filled(0.0, padded + values.len());
-        let (singles, remainders) = planes.split_at_mut(padded);
-        for ((single, remainder), &value) in singles.iter_mut().zip(remainders).zip(values) {
-            *single = flush(value) as f32;
-            let left_out = flush(value).to_bits().wrapping_sub(f64::from(*single).to_bits());
-            *remainder = f32::from_bits(left_out as u32);
-        }
-        Self { planes, padded }
-    }
-
-    /// `(self − components · own) · rescale · rescale[variable]`, where `own` is that variable's components.
-    #[inline(always)]
-    fn downdated(&self, variable: usize, components: &Mat<f64>, rescale: &[f64]) -> Self {
-        let mut values = vec![0.0; rescale.len()];
-        let parts = self.planes.iter().zip(&self.planes[self.padded..]);
-        for (value, (&single, &remainder)) in values.iter_mut().zip(parts) {
-            *value = Self::join(single, remainder);
-        }
-        for direction in 0..components.ncols() {
-            let all = components.col_as_slice(direction);
-            for (value, other) in values.iter_mut().zip(all) {
-                *value -= all[variable] * other;
-            }
-        }
-        for (value, other) in values.iter_mut().zip(rescale) {
-            *value *= rescale[variable] * other;
-        }
-        Self::split(&values)
-    }
-
-    #[inline(always)]
-    fn join(single: f32, remainder: f32) -> f64 {
-        let remainder = remainder.to_bits().cast_signed();
-        f64::from_bits(f64::from(single).to_bits().wrapping_add_signed(remainder.into()))
-    }
-
-    /// The entry in this column.
-    #[inline]
-    pub fn get(&self, column: usize) -> f64 {
-        Self::join(self.planes[column], self.planes[self.padded + column])
-    }
-
-    /// The entries from this column on.
-    #[inline(always)]
-    pub fn tail(&self, column: usize) -> impl Iterator<Item = f64> {
-        let parts = self.planes[column..].iter().zip(&self.planes[self.padded + column..]);
-        parts.map(|(&single, &remainder)| Self::join(single, remainder))
-    }
-
-    #[inline(always)]
-    pub(crate) fn single(&self) -> &[f32] {
-        &self.planes[..self.padded]
-    }
-}
-
-/// A [`Row`] that is either stored in the matrix or was computed for its holder.
-#[derive(Clone, Debug)]
-pub struct RowRef<'a>(Holder<'a>);
-
-#[derive(Clone, Debug)]
-enum Holder<'a> {
-    Stored(&'a Row),
-    Computed(Arc<Row>),
-}
-
-impl<'a> From<&'a Row> for RowRef<'a> {
-    fn from(row: &'a Row) -> Self {
-        Self(Holder::Stored(row))
-    }
-}
-
-impl Deref for RowRef<'_> {
-    type Target = Row;
-
-    #[inline(always)]
-    fn deref(&self) -> &Row {
-        match &self.0 {
-            Holder::Stored(row) => row,
-            Holder::Computed(row) => row,
-        }
-    }
 }
 
 /// The cross-products of variables that have length 1: their correlation matrix, if centred.
@@ -151,6 +45,8 @@ pub struct CrossProducts {
     /// How many more blocks may be stored, and whether that was all of them at the start.
     room: AtomicUsize,
     fits: bool,
+    /// The rows for which there was no room, while someone holds them.
+    loans: Mutex<HashMap<usize, Weak<Row>>>,
 }
 
 /// What rows are computed from.
@@ -175,11 +71,9 @@ impl CrossProducts {
     /// As [`Self::new`], for variables that are needed elsewhere too.
     pub fn sharing(columns: Arc<Mat<f64>>) -> Self {
         let size = columns.ncols();
-        // Tall blocks multiply faster, but a matrix too large to store recomputes a whole block
-        // for each row that it lacks.
-        let block_height =
-            if size <= 16_384 { 64 } else { (columns.nrows() / 512).next_power_of_two() };
-        Self::lazy(size, block_height, Source::Columns(columns))
+        // Tall blocks multiply faster, but a matrix too large to store would recompute a whole
+        // block for each row that it lacks.
+        Self::lazy(size, if size <= 16_384 { 64 } else { 1 }, Source::Columns(columns))
     }
 
     /// The cross-products that are left when some directions are regressed out of every variable.
@@ -199,6 +93,7 @@ impl CrossProducts {
             block_height,
             room: AtomicUsize::new(blocks.len()),
             fits: true,
+            loans: Mutex::default(),
             blocks,
             source,
         }
@@ -243,62 +138,96 @@ impl CrossProducts {
 
     /// Computes the whole matrix now, in parallel, if it fits, until `stop` returns true.
     pub fn fill(&self, stop: impl Fn() -> bool + Sync) {
-        if self.fits && self.size > 0 {
-            (0..self.blocks.len())
-                .into_par_iter()
-                .filter(|_| !stop())
-                .for_each(|block| drop(self.row(block * self.block_height)));
+        if self.fits {
+            let starts = (0..self.size).into_par_iter().step_by(64).filter(|_| !stop());
+            starts.for_each(|start| drop(self.fetch_rows(start..self.size.min(start + 64))));
         }
     }
 
     /// The cross-products of one variable with all.
     #[inline]
     pub fn row(&self, variable: usize) -> RowRef<'_> {
-        let block = variable >> self.block_height.trailing_zeros();
-        let within = variable & (self.block_height - 1);
-        match self.blocks[block].get() {
-            Some(rows) => RowRef(Holder::Stored(&rows[within])),
-            None => self.compute(block, within),
+        self.stored(variable).map_or_else(|| self.compute(variable), RowRef::from)
+    }
+
+    /// Computes those of these rows that are missing together, which is several times as fast as
+    /// one at a time. They are at hand for as long as the result is kept.
+    pub fn fetch_rows(&self, variables: impl IntoIterator<Item = usize>) -> Vec<RowRef<'_>> {
+        let mut missing = Vec::from_iter(variables.into_iter().filter(|&it| self.stored(it).is_none()));
+        missing.sort_unstable();
+        missing.dedup();
+        match &self.source {
+            Source::Columns(all) if self.block_height == 1 => {
+                let mut rows = Vec::new();
+                missing.retain(|&it| self.in_use(it).map(|row| rows.push(row.into())).is_none());
+                for some in missing.chunks(32) {
+                    let computed = some.iter().zip(dot_rows(all, some));
+                    rows.extend(computed.map(|(&it, row)| self.keep(it, vec![Row::new(&row)])));
+                }
+                rows
+            }
+            Source::Downdated { whole, .. } => {
+                let _before = whole.fetch_rows(missing.iter().copied());
+                missing.into_iter().map(|it| self.row(it)).collect()
+            }
+            _ => missing.into_iter().map(|it| self.row(it)).collect(),
         }
+    }
+
+    #[inline]
+    fn stored(&self, variable: usize) -> Option<&Row> {
+        let rows = self.blocks[variable >> self.block_height.trailing_zeros()].get()?;
+        Some(&rows[variable & (self.block_height - 1)])
+    }
+
+    fn loans(&self) -> MutexGuard<'_, HashMap<usize, Weak<Row>>> {
+        self.loans.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn in_use(&self, variable: usize) -> Option<Arc<Row>> {
+        self.loans().get(&variable)?.upgrade()
     }
 
     #[cold]
-    fn compute(&self, block: usize, within: usize) -> RowRef<'_> {
-        let start = block * self.block_height;
-        let height = self.block_height.min(self.size - start);
-        let rows = |wanted| self.rows(start..start + height, wanted);
-        let take = |room: usize| room.checked_sub(1);
-        if self.room.fetch_update(Ordering::Relaxed, Ordering::Relaxed, take).is_err() {
-            return RowRef(Holder::Computed(Arc::new(rows(within..within + 1).swap_remove(0))));
+    fn compute(&self, variable: usize) -> RowRef<'_> {
+        if let Some(row) = self.in_use(variable) {
+            return row.into();
         }
-        let mut used = false;
-        let rows = self.blocks[block].get_or_init(|| {
-            used = true;
-            rows(0..height).into()
-        });
-        if !used {
-            self.room.fetch_add(1, Ordering::Relaxed);
-        }
-        RowRef(Holder::Stored(&rows[within]))
-    }
-
-    /// The `wanted` rows of a block.
-    fn rows(&self, block: Range<usize>, wanted: Range<usize>) -> Vec<Row> {
-        match &self.source {
+        let start = variable & !(self.block_height - 1);
+        let block = match &self.source {
             Source::Complete => unreachable!("every row is stored"),
+            Source::Columns(all) if self.block_height == 1 => {
+                vec![Row::new(&dot_rows(all, &[variable])[0])]
+            }
             Source::Columns(all) => {
-                let tile = products(Mat::as_ref(all), all.subcols(block.start, block.len()));
-                wanted.map(|column| Row::new(tile.col_as_slice(column))).collect()
+                let height = self.block_height.min(self.size - start);
+                rows_of(&products(Mat::as_ref(all), all.subcols(start, height))).collect()
             }
             // Its blocks are single rows.
             Source::Downdated { whole, components, rescale } => {
-                let before = whole.row(block.start);
+                let before = whole.row(variable);
                 vec![pulp::Arch::new().dispatch(
                     #[inline(always)]
-                    || before.downdated(block.start, components, rescale),
+                    || before.downdated(variable, components, rescale),
                 )]
             }
+        };
+        self.keep(variable, block)
+    }
+
+    /// Stores a variable's block if there is room, and otherwise lends its row out.
+    fn keep(&self, variable: usize, mut block: Vec<Row>) -> RowRef<'_> {
+        let (place, within) = (variable / self.block_height, variable % self.block_height);
+        let take = |room: usize| room.checked_sub(1);
+        if self.room.fetch_update(Ordering::Relaxed, Ordering::Relaxed, take).is_err() {
+            let row = Arc::new(block.swap_remove(within));
+            self.loans().insert(variable, Arc::downgrade(&row));
+            return row.into();
         }
+        if self.blocks[place].set(block.into()).is_err() {
+            self.room.fetch_add(1, Ordering::Relaxed);
+        }
+        self.row(variable)
     }
 
     /// The cross-products of some of the variables, in the order given.

@@ -1,6 +1,6 @@
 //! A regression as cross-products.
 
-use crate::{CrossProducts, Row};
+use crate::{CrossProducts, Row, RowRef};
 
 /// A regression of a response of length 1 on standardised variables, as cross-products.
 #[derive(Clone, Copy, Debug)]
@@ -50,6 +50,12 @@ impl<'a> LeastSquares<'a> {
             (a, b) if b == private => row.get(a),
             _ => shared.row(i).get(j),
         })
+    }
+
+    /// See [`CrossProducts::fetch_rows`].
+    pub fn fetch_rows(&self, variables: impl IntoIterator<Item = usize>) -> Vec<RowRef<'a>> {
+        let is_shared = |&it: &usize| self.private.is_none_or(|(private, _)| it != private);
+        self.variables.fetch_rows(variables.into_iter().filter(is_shared))
     }
 
     /// `Xᵀy`.

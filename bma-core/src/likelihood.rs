@@ -39,6 +39,14 @@ pub struct PowerLaw {
     pub penalty: f64,
 }
 
+impl PowerLaw {
+    /// The logarithm of the Bayes factor for one more variable, given `1 − R²` without it and with it.
+    #[inline]
+    pub fn log_bayes_factor(&self, without: f64, with: f64) -> f64 {
+        self.exponent * ((self.offset + without) / (self.offset + with.max(0.0))).ln() - self.penalty
+    }
+}
+
 /// The posterior moments of `s = g/(1 + g)`, the factor that shrinks least-squares coefficients.
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Shrinkage {
@@ -98,6 +106,35 @@ impl Likelihood {
         let c = (size as f64 + a) / 2.0;
         let unexplained = unexplained.clamp(LEAST_UNEXPLAINED, 1.0);
         log_hypergeometric(self.law.exponent, c, unexplained) - (c - 1.0).ln()
+    }
+
+    /// The same or, in place of hyper-g, the g-prior that shrinks this model as much.
+    #[must_use]
+    pub fn with_fixed_g(self, size: usize, unexplained: f64) -> Self {
+        let Prior::HyperG(a) = self.prior else { return self };
+        let [own, more] = [size, size + 2].map(|size| self.log_integral(size, a, unexplained));
+        Self::g_prior(2.0 * self.law.exponent + 1.0, (own - more).exp_m1().max(1e-9))
+    }
+
+    /// Under hyper-g, moves from the g of `last` to one drawn from the posterior of a model with
+    /// this size and `1 − R²`. `uniform` gives numbers in (0, 1].
+    pub fn draw_g(
+        &self,
+        last: &Self,
+        (size, unexplained): (usize, f64),
+        mut uniform: impl FnMut() -> f64,
+    ) -> Option<Self> {
+        let Prior::HyperG(a) = self.prior else { return None };
+        // With t = 1/(1 + g), the density of t^shape falls as t rises, so a slice starts at 0.
+        let (left, exponent) = (unexplained.clamp(LEAST_UNEXPLAINED, 1.0), self.law.exponent);
+        let shape = (size as f64 + a) / 2.0 - 1.0;
+        let mut t = last.law.offset / (1.0 + last.law.offset);
+        for _ in 0..2 + size.min(4) {
+            let level = (left + t * (1.0 - left)) * uniform().powf(-1.0 / exponent);
+            let end = if level < 1.0 { (level - left) / (1.0 - left) } else { 1.0 };
+            t = (end * uniform().powf(1.0 / shape)).clamp(1e-100, 1.0 - 1e-9);
+        }
+        Some(Self::g_prior(2.0 * exponent + 1.0, 1.0 / t - 1.0))
     }
 
     /// How much a model's coefficients shrink.

@@ -1,6 +1,7 @@
 //! The odds of adding each candidate to a model, in the same pass as its scan.
 
 use std::f64::consts::LOG2_E;
+use std::sync::Arc;
 
 use pulp::{Arch, Simd};
 
@@ -10,7 +11,7 @@ use crate::simd::{Aligned, PADDING};
 use crate::{LeastSquares, PowerLaw, Scan, Subset};
 
 /// Log-odds that may be above this are left to the caller.
-const MOST_LOG_ODDS: f64 = 55.0;
+const MOST_LOG_ODDS: f64 = 20.0;
 /// Stands for the prior log-odds of a candidate that cannot be added.
 const BARRED: f32 = -1e30;
 
@@ -24,9 +25,9 @@ pub struct OddsRule {
     saved: Vec<f32>,
     /// A private variable that may be added, which the scan cannot follow.
     private: Option<usize>,
-    /// The scan of the empty model, and two to work in.
-    empty: Scan,
-    spare: Option<[Scan; 2]>,
+    /// The scan of the empty model, and one to work in.
+    empty: Arc<Scan>,
+    spare: Option<Scan>,
 }
 
 impl OddsRule {
@@ -37,7 +38,7 @@ impl OddsRule {
         for value in prior.iter_mut().take(prior_log_odds.len()) {
             *value = if value.is_finite() { *value * LOG2_E as f32 } else { BARRED };
         }
-        let most_prior = f64::from(prior.iter().copied().fold(BARRED, f32::max)) / LOG2_E;
+        let most_prior = f64::from(prior.iter().fold(BARRED, |most, &it| if it > most { it } else { most })) / LOG2_E;
         let private = problem.private.map(|(variable, _)| variable);
         let private = private.filter(|&v| std::mem::replace(&mut prior[v], BARRED) != BARRED);
         Self {
@@ -46,16 +47,22 @@ impl OddsRule {
             most_prior,
             private,
             saved: Vec::new(),
-            empty: Scan::new(problem),
+            empty: Arc::new(Scan::new(problem)),
             spare: None,
         }
+    }
+
+    /// Changes the likelihood, for the odds that are computed from now on.
+    pub fn set_law(&mut self, law: PowerLaw) {
+        self.law = Some(law);
     }
 
     /// Uses this instruction set, not the best one.
     #[doc(hidden)]
     #[must_use]
-    pub fn with_arch(self, arch: Arch) -> Self {
-        Self { empty: self.empty.with_arch(arch), ..self }
+    pub fn with_arch(mut self, arch: Arch) -> Self {
+        Arc::get_mut(&mut self.empty).into_iter().for_each(|empty| empty.arch = arch);
+        self
     }
 }
 
@@ -77,7 +84,7 @@ pub struct Odds<'a> {
 impl<'a> Odds<'a> {
     /// Room for a model's odds. Call [`Self::reset`] or [`Self::flip_from`] next.
     pub fn new(problem: LeastSquares<'a>) -> Self {
-        let scan = Scan::new(problem);
+        let scan = Scan::blank(problem.size());
         let odds = Aligned::filled(0.0, scan.variance.len());
         let sums = vec![0.0; odds.len() / PADDING];
         Self { fit: Subset::new(problem), scan, odds, sums, doubtful: Vec::new() }
@@ -131,29 +138,27 @@ impl<'a> Odds<'a> {
     ///
     /// `size_log_odds` is added to every candidate's log-odds: a prior on the size of the model.
     pub fn reset(&mut self, members: &[usize], rule: &mut OddsRule, size_log_odds: f64) {
-        let problem = self.fit.problem;
-        let [mut parent, mut next] =
-            rule.spare.take().unwrap_or_else(|| [(); 2].map(|()| Scan::new(problem)));
         self.fit.clear();
         // The last member's pass gives the odds too.
-        let (&last, earlier) = members.split_last().unwrap_or((&usize::MAX, &[]));
-        parent.copy_from(&rule.empty);
-        for &member in earlier {
+        let (last, earlier) = members.split_last().unzip();
+        let mut parent = rule.spare.take();
+        for (at, &member) in earlier.unwrap_or_default().iter().enumerate() {
+            let spare = parent.get_or_insert_with(|| Scan::blank(self.fit.problem.size()));
             self.fit.push(member);
-            next.follow(&parent, &self.fit);
-            std::mem::swap(&mut next, &mut parent);
+            self.scan.follow(if at == 0 { &rule.empty } else { spare }, &self.fit);
+            std::mem::swap(&mut self.scan, spare);
         }
-        if !members.is_empty() {
-            self.fit.push(last);
-        }
-        self.evaluate(
-            &parent,
-            if members.is_empty() { 0.0 } else { 1.0 },
-            None,
-            rule,
-            size_log_odds,
-        );
-        rule.spare = Some([parent, next]);
+        last.into_iter().for_each(|&last| self.fit.push(last));
+        let empty = rule.empty.clone();
+        let from = parent.as_ref().filter(|_| members.len() > 1).unwrap_or(&empty);
+        self.evaluate(from, f32::from(last.is_some()), None, rule, size_log_odds);
+        rule.spare = parent;
+    }
+
+    /// Becomes the same model as `source`, under a rule that may have changed.
+    pub fn rescore(&mut self, source: &Self, rule: &mut OddsRule, size_log_odds: f64) {
+        self.fit.copy_from(&source.fit);
+        self.evaluate(&source.scan, 0.0, None, rule, size_log_odds);
     }
 
     /// Becomes `parent` with one variable added or, if it is a member, deleted.

@@ -13,7 +13,7 @@
 use pulp::{Arch, Simd, WithSimd};
 
 use crate::lanes::Group;
-use crate::simd::{Aligned, flush};
+use crate::simd::{Aligned, PADDING, flush};
 use crate::{LeastSquares, Residual, Subset};
 
 /// The relative error of one `f32` operation.
@@ -51,6 +51,12 @@ impl Scan {
         Self { variance, covariance, drift, arch: Arch::new() }
     }
 
+    /// Room for a scan.
+    pub(crate) fn blank(size: usize) -> Self {
+        let [variance, covariance] = [(); 2].map(|()| Aligned::filled(0.0, size.next_multiple_of(PADDING)));
+        Self { variance, covariance, drift: Drift::default(), arch: Arch::new() }
+    }
+
     /// Uses this instruction set, not the best one, for this scan and those that follow from it.
     #[doc(hidden)]
     #[must_use]
@@ -64,12 +70,6 @@ impl Scan {
             variance: self.variance[variable].into(),
             covariance: self.covariance[variable].into(),
         }
-    }
-
-    pub(crate) fn copy_from(&mut self, source: &Self) {
-        self.variance.copy_from_slice(&source.variance);
-        self.covariance.copy_from_slice(&source.covariance);
-        (self.drift, self.arch) = (source.drift, source.arch);
     }
 
     pub(crate) fn set(&mut self, variable: usize, residual: Residual) {

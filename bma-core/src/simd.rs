@@ -42,9 +42,10 @@ impl Aligned<f32> {
     /// `values` in single precision, followed by `padding` up to the kernels' row length.
     pub(crate) fn padded(values: &[f64], padding: f32) -> Self {
         let mut row = Self::filled(padding, values.len().next_multiple_of(PADDING));
-        for (single, &value) in row.iter_mut().zip(values) {
-            *single = flush(value) as f32;
-        }
+        pulp::Arch::new().dispatch(
+            #[inline(always)]
+            || row.iter_mut().zip(values).for_each(|(single, &value)| *single = flush(value) as f32),
+        );
         row
     }
 }

@@ -185,8 +185,11 @@ proptest! {
             }
             let (members, unexplained) = (model.fit().members().to_vec(), model.fit().unexplained());
             let mut sums = OddsSums::new(size);
-            sums.add(&model, 0.5, Some((2.0, 3.0)));
-            for (j, [probability, coefficient, square]) in sums.drain().enumerate().take(size) {
+            sums.add(&model, 0.5, 0.8, Some((2.0, 3.0)));
+            let mut totals = [(); 3].map(|()| vec![0.0; size]);
+            sums.drain_into(totals.each_mut().map(Vec::as_mut_slice));
+            for j in 0..size {
+                let [probability, coefficient, square] = totals.each_ref().map(|all| all[j]);
                 let odds = f64::from(model.odds()[j]);
                 if members.contains(&j) || j == 20 {
                     prop_assert!(odds == 0.0 && !model.doubtful().contains(&(j as u32)));
@@ -201,9 +204,9 @@ proptest! {
                 let score = |size, left| likelihood.log_bayes_factor(size, left);
                 let expected = score(1, unexplained - exact.gain()) - score(0, unexplained) + prior[j] + 0.5;
                 assert_abs_diff_eq!(odds.ln(), expected, epsilon = 0.01);
-                let (q, beta) = (0.5 * odds / (1.0 + odds), exact.coefficient());
+                let (q, beta) = (0.5 * odds, exact.coefficient());
                 assert_abs_diff_eq!(probability / q, 1.0, epsilon = 1e-5);
-                assert_abs_diff_eq!(coefficient / q, beta, epsilon = 1e-2);
+                assert_abs_diff_eq!(coefficient / q, 0.8 * beta, epsilon = 1e-2);
                 assert_abs_diff_eq!(square / q / (2.0 * beta * beta + 3.0 / exact.variance), 1.0, epsilon = 1e-2);
             }
             let total: f64 = model.odds().iter().map(|&odds| f64::from(odds)).sum();

@@ -59,7 +59,7 @@ impl Scored {
         gain: f64,
     ) -> Self {
         let prior =
-            self.log_prior + problem.log_odds[variable] + problem.growth_log_odds(self.size);
+            self.log_prior + problem.step_log_odds(self.size, variable);
         Self::new(likelihood, self.size + 1, self.unexplained - gain, prior)
     }
 
@@ -72,7 +72,7 @@ impl Scored {
         position: usize,
     ) -> Self {
         let step =
-            problem.log_odds[fit.members()[position]] + problem.growth_log_odds(self.size - 1);
+            problem.step_log_odds(self.size - 1, fit.members()[position]);
         let unexplained = self.unexplained + fit.member_residual(position).gain();
         Self::new(likelihood, self.size - 1, unexplained, self.log_prior - step)
     }

@@ -33,10 +33,10 @@ impl<'a> Problem<'a> {
     ) -> Result<Self, Error> {
         require_length("prior log-odds", least_squares.size(), prior_log_odds.len())?;
         require(samples >= 4.0 && samples.is_finite(), "the sample size", "at least 4", samples)?;
-        let (mut fit, mut free) = (Subset::new(least_squares), 0);
-        for (variable, &log_odds) in prior_log_odds.iter().enumerate() {
+        let (mut fit, mut free) = (Subset::new(least_squares), prior_log_odds.len());
+        for (variable, &log_odds) in prior_log_odds.iter().enumerate().filter(|it| !it.1.is_finite()) {
             require(!log_odds.is_nan(), "a prior", "a number", log_odds)?;
-            free += usize::from(log_odds.is_finite());
+            free -= 1;
             if log_odds == f64::INFINITY && fit.residual(variable).variance >= COLLINEAR {
                 fit.push(variable);
             }
@@ -68,6 +68,19 @@ impl<'a> Problem<'a> {
         Ok(self)
     }
 
+    /// The same on some of the variables, ascending and with the forced ones, and with other odds.
+    pub(crate) fn among<'b>(
+        &self,
+        variables: &[usize],
+        least_squares: LeastSquares<'b>,
+        log_odds: &'b [f64],
+    ) -> Problem<'b> {
+        let forced = self.forced.iter().map(|forced| variables.partition_point(|it| it < forced));
+        let Self { samples, free, max_size, beta_binomial, .. } = *self;
+        let forced = forced.collect();
+        Problem { least_squares, samples, log_odds, forced, free, max_size, beta_binomial }
+    }
+
     /// The number of models that the prior allows.
     pub fn model_count(&self) -> f64 {
         subset_count(self.free, self.max_size - self.forced.len())
@@ -87,6 +100,12 @@ impl<'a> Problem<'a> {
         self.beta_binomial.map_or(0.0, |(a, b)| {
             ((a + chosen as f64) / (b + (self.free - chosen - 1) as f64)).ln()
         })
+    }
+
+    /// The prior log-odds of adding a free variable to a model of this size.
+    #[inline]
+    pub(crate) fn step_log_odds(&self, size: usize, variable: usize) -> f64 {
+        self.log_odds[variable] + self.growth_log_odds(size)
     }
 
     /// The fit of these variables.

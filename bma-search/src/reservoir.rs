@@ -97,11 +97,6 @@ impl Reservoir {
         }
     }
 
-    /// The score that a model must beat to be among the best.
-    pub(crate) fn best_floor(&self) -> f64 {
-        self.best.floor
-    }
-
     /// Lets this reservoir turn away at once what `other` has already found too light.
     pub(crate) fn raise_floors_to(&mut self, other: &Self) {
         (self.best.floor, self.sample.floor) = (other.best.floor, other.sample.floor);

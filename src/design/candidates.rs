@@ -17,14 +17,20 @@ fn share(whole: f64, count: usize) -> f64 {
 impl Layout<'_> {
     /// Each term's prior log-odds: −∞ for those that are constant or are the target itself.
     pub(crate) fn by_term(&self, regression: &Regression, priors: &TargetPriors) -> Vec<f64> {
-        let mut all = Vec::with_capacity(self.terms.len());
-        for terms in self.owners.chunk_by(|a, b| a == b) {
-            let each = terms[0]
-                .map_or(priors.hidden_input, |owner| share(priors.regulators[owner], terms.len()));
-            all.extend(std::iter::repeat_n(each, terms.len()));
+        let of_owner = |it: &Option<usize>| it.map_or(priors.hidden_input, |it| priors.regulators[it]);
+        let mut all = Vec::from_iter(self.owners.iter().map(of_owner));
+        if self.owners.iter().flatten().count() > self.regulators() {
+            let mut first = 0;
+            for terms in self.owners.chunk_by(|a, b| a == b) {
+                if terms[0].is_some() {
+                    let each = share(all[first], terms.len());
+                    all[first..][..terms.len()].fill(each);
+                }
+                first += terms.len();
+            }
         }
         self.own_past(regression.target).into_iter().for_each(|term| all[term] = priors.own_past);
-        for term in (0..all.len()).filter(|&term| regression.unit(term).is_none()) {
+        for term in (0..all.len()).filter(|&term| regression.term_length(term) == 0.0) {
             all[term] = f64::NEG_INFINITY;
         }
         all

@@ -60,6 +60,8 @@ impl<'a> PerTarget<'a> {
             }
             _ => Mat::new(),
         };
+        let is_row = |_: &usize| matches!(self.source, Source::Terms);
+        let _rows = terms.fetch_rows(targets.iter().copied().filter(is_row));
         let column = |&target: &usize| match &self.source {
             Source::Terms => terms.row(target).tail(0).collect(),
             Source::Stored(all) => all.column(target).to_vec(),

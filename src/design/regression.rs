@@ -76,13 +76,18 @@ impl Regression {
         self.length > 0.0
     }
 
+    #[inline]
+    pub(super) fn term_length(&self, term: usize) -> f64 {
+        match &self.past {
+            Some(past) if past.term == term => past.length,
+            _ => self.term_lengths[term],
+        }
+    }
+
     /// What turns a term's standardised coefficient into the data's units, unless it is constant.
     #[inline]
     pub(crate) fn unit(&self, term: usize) -> Option<f64> {
-        let length = match &self.past {
-            Some(past) if past.term == term => past.length,
-            _ => self.term_lengths[term],
-        };
+        let length = self.term_length(term);
         (length > 0.0).then(|| self.length / length)
     }
 }

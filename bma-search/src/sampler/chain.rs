@@ -1,10 +1,13 @@
-//! One chain of the sampler.
+//! One chain of the sampler, in continuous time.
+//!
+//! A variable enters at a rate equal to its odds, and leaves when it has been a member for one unit
+//! of time. Any distribution of lifetimes with mean 1 would give the same posterior. A fixed one
+//! gives the least noise, as each member is then put to the test once in each unit.
 
-use bma_core::OddsRule;
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
-use super::state::State;
+use super::state::{Rules, State};
 use super::tally::Tally;
 use crate::Error;
 use crate::models::word;
@@ -12,20 +15,22 @@ use crate::search::Job;
 
 /// A chain and its recent states.
 ///
-/// About half of all steps undo a recent one. Such a step finds its state still here, rates and
-/// all, and costs next to nothing; a state's visits are tallied together when it makes room.
+/// Many steps undo a recent one. Such a step finds its state still here, rates and all, and costs
+/// next to nothing; the time in a state is tallied when it makes room.
 #[derive(Debug)]
 pub(super) struct Chain<'a> {
     job: &'a Job<'a>,
-    rule: OddsRule,
+    rules: Rules<'a>,
     random: Xoshiro256PlusPlus,
     states: Vec<State<'a>>,
     capacity: usize,
-    hashes: Vec<u64>,
-    /// The step at which each state was last visited.
-    last_visits: Vec<u64>,
+    /// Each state's hash, unless it is out of date, and the step at which it was last visited.
+    visits: Vec<(Option<u64>, u64)>,
     current: usize,
-    clock: u64,
+    hash: u64,
+    /// By variable, what is left of a member's life.
+    lives: Vec<f64>,
+    pub(super) steps: u64,
     pub(super) tally: Tally,
 }
 
@@ -33,79 +38,152 @@ impl<'a> Chain<'a> {
     /// Starts at the forced variables and takes at least `burn_in` steps that do not count.
     pub(super) fn start(
         job: &'a Job<'a>,
-        seed: u64,
-        number: u64,
+        stream: u64,
         burn_in: u64,
         with_errors: bool,
     ) -> Result<Self, Error> {
-        let (problem, stream) = (job.problem, word(seed).wrapping_add(number));
-        let law = job.likelihood.power_law();
-        let mut rule = OddsRule::new(problem.least_squares, law, problem.log_odds);
-        let mut first = State::new(job);
-        first.begin(job, &mut rule);
+        let problem = job.problem;
+        let explores = job.detailed && problem.free > 0;
+        let mut rules = Rules::new(problem, job.likelihood, f64::from(explores));
+        let mut first = State::new(problem);
+        first.begin(&problem.forced, &mut rules);
         let mut chain = Self {
             job,
-            rule,
+            rules,
             random: Xoshiro256PlusPlus::seed_from_u64(stream),
             states: vec![first],
-            // Three rows a state, and all of them in the second-level cache if they fit.
-            capacity: (20_000 / problem.size().max(1)).clamp(6, 12),
-            hashes: vec![0],
-            last_visits: vec![0],
+            // A short run does not pay for more room. Three rows a state should fit the second-level cache.
+            capacity: if job.detailed { (20_000 / problem.size().max(1)).clamp(4, 12) } else { knob("K_CAP", 2.0) as usize },
+            visits: vec![(Some(0), 0)],
             current: 0,
-            clock: 0,
+            hash: 0,
+            lives: vec![1.0; problem.size()],
+            steps: 0,
             tally: Tally::new(job, stream, with_errors),
         };
-        // Near a mode no rate is much above 1. On the way there, states have next to no weight.
-        let settled = 1e-3 / (problem.size() + 16) as f64;
-        while chain.clock < burn_in || chain.states[chain.current].weight < settled {
-            chain.step()?;
+        // The strong variables enter at once. Their ages are drawn anew, or they would leave together.
+        chain.run_for(0.2, false)?;
+        for &member in chain.states[chain.current].members() {
+            chain.lives[member] = chain.random.random();
         }
+        chain.run_for(1.0, false)?;
+        while chain.steps < burn_in {
+            chain.run_for(1.0, false)?;
+        }
+        chain.steps = 0;
         Ok(chain)
     }
 
+    /// Runs for whole units of time, until it has taken this many steps in all.
     pub(super) fn run_batch(&mut self, steps: u64) -> Result<(), Error> {
-        for _ in 0..steps {
-            let state = &mut self.states[self.current];
-            state.visits += 1;
-            if state.visits == u32::MAX {
-                self.tally.add(self.job, state);
-            }
-            self.step()?;
+        for _ in 0..2 {
+            self.run_for(1.0, true)?;
         }
-        self.states.iter_mut().for_each(|state| self.tally.add(self.job, state));
-        self.tally.end_batch(self.job);
+        while self.steps < steps {
+            self.run_for(1.0, true)?;
+        }
+        self.tally_states();
+        self.tally.end_batch();
         Ok(())
     }
 
-    fn step(&mut self) -> Result<(), Error> {
+    pub(super) fn finish(mut self) -> Tally {
+        self.tally.note_model(self.job, &self.states[self.current]);
+        self.tally
+    }
+
+    fn tally_states(&mut self) {
+        for state in &mut self.states {
+            self.tally.add(self.job, &self.rules.likelihood, state);
+        }
+    }
+
+    fn run_for(&mut self, mut time: f64, counts: bool) -> Result<(), Error> {
         self.job.check_cancelled()?;
-        self.clock += 1;
-        if let Some(variable) = self.states[self.current].pick(self.random.random()) {
-            let hash = self.hashes[self.current] ^ word(variable as u64);
-            self.current = match self.hashes.iter().position(|&known| known == hash) {
-                Some(known) => known,
-                None => self.make_state(variable, hash),
-            };
-            self.last_visits[self.current] = self.clock;
+        while time > 0.0 {
+            time -= self.step(time, counts);
         }
+        self.redraw_g();
         Ok(())
     }
 
-    fn make_state(&mut self, flipped: usize, hash: u64) -> usize {
+    /// Goes on until a variable enters or leaves, or for at most this time. Returns the time taken.
+    fn step(&mut self, most: f64, counts: bool) -> f64 {
+        self.steps += 1;
+        let state = &mut self.states[self.current];
+        let members = &state.odds.fit().members()[self.rules.problem.forced.len()..];
+        let speed = |position: usize| state.speeds.get(position).copied().unwrap_or(1.0);
+        let (mut time, mut flip) = (most, None);
+        for (position, &member) in members.iter().enumerate() {
+            if self.lives[member] < time * speed(position) {
+                (time, flip) = (self.lives[member].max(0.0) / speed(position), Some(member));
+            }
+        }
+        // The chance that a variable enters before then. The stay counts with its expected length.
+        let hazard = state.total_rate * time;
+        let chance = match hazard / state.unit {
+            _ if hazard == 0.0 => 0.0,
+            40.0.. => 1.0,
+            ..1e-6 => hazard / state.unit,
+            hazard => 1.0 - (-hazard).exp(),
+        };
+        if counts {
+            state.exposure += chance / state.total_rate;
+        }
+        let uniform: f64 = self.random.random();
+        if uniform < chance {
+            time = time.min(-(1.0 - uniform).ln() * state.unit / state.total_rate);
+            flip = state.pick(self.random.random(), self.rules.exploration);
+        }
+        for (position, &member) in members.iter().enumerate() {
+            self.lives[member] -= time * speed(position);
+        }
+        if let Some(variable) = flip {
+            self.lives[variable] = 1.0;
+            self.hash ^= word(variable as u64);
+            self.move_on(flip);
+        }
+        time
+    }
+
+    /// Under hyper-g, g is sampled too, and all else is done as for a fixed g.
+    fn redraw_g(&mut self) {
+        let fit = self.states[self.current].odds.fit();
+        let model = (fit.members().len(), fit.unexplained());
+        let uniform = || 1.0 - self.random.random::<f64>();
+        if let Some(drawn) = self.job.likelihood.draw_g(&self.rules.likelihood, model, uniform) {
+            self.tally_states();
+            self.rules.set_likelihood(drawn);
+            self.visits.iter_mut().for_each(|visit| visit.0 = None);
+            self.move_on(None);
+        }
+    }
+
+    fn move_on(&mut self, flip: Option<usize>) {
+        let known = self.visits.iter().position(|visit| visit.0 == Some(self.hash));
+        self.current = known.unwrap_or_else(|| self.make_state(flip));
+        self.visits[self.current] = (Some(self.hash), self.steps);
+    }
+
+    fn make_state(&mut self, flip: Option<usize>) -> usize {
         let slot = if self.states.len() < self.capacity {
-            self.states.push(State::new(self.job));
-            self.hashes.push(0);
-            self.last_visits.push(0);
+            self.states.push(State::new(self.job.problem));
+            self.visits.push((None, 0));
             self.states.len() - 1
         } else {
-            (0..self.capacity).min_by_key(|&slot| self.last_visits[slot]).unwrap_or(0)
+            let others = (0..self.capacity).filter(|&slot| slot != self.current);
+            others.min_by_key(|&slot| self.visits[slot].1).unwrap_or(0)
         };
         let [parent, state] = (self.states.get_disjoint_mut([self.current, slot]))
-            .expect("the current state is the one visited last");
-        self.tally.add(self.job, state);
-        state.flip_from(parent, flipped, self.job, &mut self.rule);
-        self.hashes[slot] = hash;
+            .expect("there is room for more than the current state");
+        self.tally.add(self.job, &self.rules.likelihood, state);
+        state.flip_from(parent, flip, &mut self.rules);
         slot
     }
+}
+
+pub fn knob(name: &'static str, default: f64) -> f64 {
+    static ALL: std::sync::OnceLock<Vec<(String, f64)>> = std::sync::OnceLock::new();
+    let all = ALL.get_or_init(|| std::env::vars().filter(|it| it.0.starts_with("K_")).map(|it| (it.0, it.1.parse().unwrap())).collect());
+    all.iter().find(|it| it.0 == name).map_or(default, |it| it.1)
 }

@@ -1,5 +1,6 @@
 //! Weighted tempered Gibbs sampling.
 
+mod active;
 mod chain;
 mod state;
 mod tally;
@@ -11,7 +12,9 @@ use serde::Serialize;
 
 use crate::search::{Job, Outcome};
 use crate::{Diagnostics, Error};
+use crate::models::word;
 use chain::Chain;
+pub use chain::knob;
 use tally::Tally;
 
 /// Weighted tempered Gibbs sampling (Zanella & Roberts 2019).
@@ -50,6 +53,10 @@ impl Default for Sampler {
 const BATCHES: u64 = 16;
 
 impl Sampler {
+    /// With more variables than this, a [brief](crate::Search::brief) search samples on an active
+    /// set of them, and scans all only a few times. Their cross-products would take over 4.6 GB.
+    pub const MOST_SCANNED: usize = 24_000;
+
     /// The default settings.
     pub fn new() -> Self {
         Self::default()
@@ -94,32 +101,49 @@ impl Sampler {
     }
 
     pub(crate) fn run(&self, job: &Job<'_>) -> Result<Outcome, Error> {
+        match job.problem.size() > knob("K_WIDE", Self::MOST_SCANNED as f64) as usize && !job.detailed {
+            true => active::run(self, job),
+            false => self.run_chains(job),
+        }
+    }
+
+    fn run_chains(&self, job: &Job<'_>) -> Result<Outcome, Error> {
         let with_errors = job.detailed || self.precision.is_some();
-        let start =
-            |chain| Chain::start(job, self.seed, chain as u64, self.steps / 20, with_errors);
+        let start = |chain: usize| {
+            let stream = word(self.seed).wrapping_add(chain as u64);
+            Chain::start(job, stream, self.steps / 20, with_errors)
+        };
         let chains: Result<Vec<Chain<'_>>, Error> =
             (0..self.chains).into_par_iter().map(start).collect();
-        let (mut chains, mut taken, mut next) = (chains?, 0, self.steps);
-        let batches = if with_errors { BATCHES } else { 1 };
+        let (mut chains, mut taken, mut goal) = (chains?, 0, self.steps);
+        let mut batches = match (job.detailed, with_errors) {
+            (true, _) => BATCHES,
+            (_, true) => knob("K_B", 6.0) as u64,
+            _ => 1,
+        };
         let mut diagnostics = Diagnostics::default();
         let standard_error = loop {
-            let (batch, total) = (next.div_ceil(batches), taken + next.next_multiple_of(batches));
-            while taken < total {
-                chains.par_iter_mut().try_for_each(|chain| chain.run_batch(batch))?;
-                taken += batch;
-                job.control.report(taken, total);
+            for batch in 1..=batches {
+                let steps = taken + (goal - taken) * batch / batches;
+                chains.par_iter_mut().try_for_each(|chain| chain.run_batch(steps))?;
+                job.control.report(steps, goal);
             }
+            taken = chains.iter().map(|chain| chain.steps).min().unwrap_or(goal);
             let tallies: Vec<&Tally> = chains.iter().map(|chain| &chain.tally).collect();
-            let errors = with_errors.then(|| Tally::standard_errors(&tallies));
-            let Some((precision, max_steps)) = self.precision else { break errors };
-            diagnostics.imprecise = errors.iter().flatten().any(|&error| error > precision);
-            next = taken.min(max_steps.saturating_sub(taken));
-            if !diagnostics.imprecise || next == 0 {
-                break errors;
+            let Some((precision, max_steps)) = self.precision else {
+                break with_errors.then(|| Tally::standard_errors(&tallies, 0.0));
+            };
+            let errors = Tally::standard_errors(&tallies, if job.detailed { 0.0 } else { precision });
+            let worst = errors.iter().copied().fold(0.0, f64::max);
+            diagnostics.imprecise = worst > precision;
+            if !diagnostics.imprecise || taken >= max_steps {
+                break job.detailed.then_some(errors);
             }
+            let growth = (worst / precision).powi(2).clamp(1.25, 2.0);
+            (goal, batches) = (max_steps.min((growth * taken as f64) as u64), batches.min(4));
         };
-        diagnostics.visited = taken * self.chains as u64;
-        let (mut sums, models) = Tally::pool(chains.into_iter().map(|chain| chain.tally));
+        diagnostics.visited = chains.iter().map(|chain| chain.steps).sum();
+        let (mut sums, models) = Tally::pool(job, chains.into_iter().map(Chain::finish));
         sums.standard_error = standard_error;
         Ok(Outcome { models, sums: Some(sums), diagnostics })
     }

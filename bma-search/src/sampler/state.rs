@@ -1,165 +1,159 @@
-//! One model, with the rate at which the sampler flips each variable.
+//! One model, with the rates at which the chain leaves it.
 //!
-//! With `q` a variable's probability given the rest and `o = q/(1 − q)`, the rate is
-//! `(q + ε)/q = 1 + ε + ε/o` for a member and `(q + ε)/(1 − q) = (1 + ε)·o + ε` for the others. The
-//! last ε is drawn as a uniform choice among all variables, which stays put if it picks one that
-//! cannot be added. That changes how long a chain stays in a state but, as the weight is the inverse
-//! of the summed rates, not what it estimates.
+//! With `o` a variable's odds given the rest of the model, it enters at the rate `o + ε`, and a
+//! member ages at the speed `(o + ε)/o`. The ε is drawn as a uniform choice among all variables,
+//! which does nothing if it picks one that cannot be added.
 
-use bma_core::{COLLINEAR, Odds, OddsRule, Residual};
+use bma_core::{COLLINEAR, Likelihood, Odds, OddsRule, Residual};
 
-use crate::models::Scored;
-use crate::search::Job;
+use crate::Problem;
 
-/// ε times the number of variables. In a given time, 1 gives about half the squared error of 5.
-const EXPLORATION: f64 = 1.0;
-
-/// A flip that was scored exactly.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Flip {
-    pub(super) variable: usize,
-    pub(super) residual: Residual,
-    /// The log-odds for holding the variable, and `exp(−|log-odds|)`.
-    log_odds: f64,
-    lesser: f64,
-    rate: f64,
+/// What a chain scores its models by.
+#[derive(Debug)]
+pub(super) struct Rules<'a> {
+    pub(super) problem: &'a Problem<'a>,
+    /// It has a fixed g, or none.
+    pub(super) likelihood: Likelihood,
+    scan: OddsRule,
+    /// ε times the number of variables.
+    pub(super) exploration: f64,
 }
 
-impl Flip {
-    fn new(variable: usize, residual: Residual, log_odds: f64) -> Self {
-        Self { variable, residual, log_odds, lesser: (-log_odds.abs()).exp(), rate: 0.0 }
+impl<'a> Rules<'a> {
+    pub(super) fn new(problem: &'a Problem<'a>, likelihood: Likelihood, exploration: f64) -> Self {
+        let likelihood = likelihood.with_fixed_g(problem.forced.len(), 1.0);
+        let scan = OddsRule::new(problem.least_squares, likelihood.power_law(), problem.log_odds);
+        Self { problem, likelihood, scan, exploration }
     }
 
-    /// The probabilities of holding the variable and of lacking it.
-    #[inline]
-    pub(super) fn probabilities(&self) -> (f64, f64) {
-        let greater = 1.0 / (1.0 + self.lesser);
-        let lesser = self.lesser * greater;
-        if self.log_odds > 0.0 { (greater, lesser) } else { (lesser, greater) }
+    pub(super) fn set_likelihood(&mut self, likelihood: Likelihood) {
+        self.likelihood = likelihood;
+        self.scan.set_law(likelihood.envelope());
     }
+}
+
+/// An addition that was scored exactly.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Addition {
+    pub(super) variable: usize,
+    pub(super) residual: Residual,
+    /// Its odds, times the state's `unit`.
+    pub(super) rate: f64,
 }
 
 #[derive(Debug)]
 pub(super) struct State<'a> {
     pub(super) odds: Odds<'a>,
-    pub(super) scored: Scored,
-    /// One flip per member, in order, then the additions that the scan left in doubt.
-    pub(super) flips: Vec<Flip>,
-    /// The inverse of the summed rates.
-    pub(super) weight: f64,
-    /// The steps spent here that the tally has not been told of.
-    pub(super) visits: u32,
-    /// What the scan's odds and the uniform choice are multiplied by, and the sum of all rates.
-    odds_factor: f64,
-    uniform_rate: f64,
-    total_rate: f64,
+    pub(super) log_prior: f64,
+    /// Those that the scan left in doubt.
+    pub(super) additions: Vec<Addition>,
+    /// How fast each member that is not forced ages. It is empty if all do at speed 1.
+    pub(super) speeds: Vec<f64>,
+    /// What all rates are multiplied by. It is 1 unless they would overflow.
+    pub(super) unit: f64,
+    /// The sum of the rates of entry.
+    pub(super) total_rate: f64,
+    /// The time spent here that the tally has not been told of, divided by `unit`.
+    pub(super) exposure: f64,
 }
 
 impl<'a> State<'a> {
     /// Room for a state. Call [`Self::begin`] or [`Self::flip_from`] next.
-    pub(super) fn new(job: &Job<'a>) -> Self {
+    pub(super) fn new(problem: &Problem<'a>) -> Self {
         Self {
-            odds: Odds::new(job.problem.least_squares),
-            scored: Scored::new(&job.likelihood, 0, 1.0, 0.0),
-            flips: Vec::new(),
-            weight: 0.0,
-            visits: 0,
-            odds_factor: 0.0,
-            uniform_rate: 0.0,
+            odds: Odds::new(problem.least_squares),
+            log_prior: 0.0,
+            additions: Vec::new(),
+            speeds: Vec::new(),
+            unit: 1.0,
             total_rate: 0.0,
+            exposure: 0.0,
         }
     }
 
-    /// Becomes the model of the forced variables.
-    pub(super) fn begin(&mut self, job: &Job<'a>, rule: &mut OddsRule) {
-        let forced = &job.problem.forced;
-        self.odds.reset(forced, rule, job.problem.growth_log_odds(forced.len()));
-        self.rate_flips(job, 0.0);
+    pub(super) fn members(&self) -> &[usize] {
+        self.odds.fit().members()
     }
 
-    pub(super) fn flip_from(
-        &mut self,
-        parent: &Self,
-        variable: usize,
-        job: &Job<'a>,
-        rule: &mut OddsRule,
-    ) {
-        let (problem, size) = (job.problem, parent.scored.size);
-        let (size, step) = if parent.odds.fit().members().contains(&variable) {
-            (size - 1, -problem.log_odds[variable] - problem.growth_log_odds(size - 1))
-        } else {
-            (size + 1, problem.log_odds[variable] + problem.growth_log_odds(size))
+    /// Becomes the model with these members, of which the forced ones come first.
+    pub(super) fn begin(&mut self, members: &[usize], rules: &mut Rules<'a>) {
+        let problem = rules.problem;
+        self.odds.reset(members, &mut rules.scan, problem.growth_log_odds(members.len()));
+        let steps = members.iter().enumerate().skip(problem.forced.len());
+        self.log_prior = steps.map(|(size, &member)| problem.step_log_odds(size, member)).sum();
+        self.find_rates(rules);
+    }
+
+    /// Becomes `parent` with one variable added or deleted, or with none after a change of the law.
+    pub(super) fn flip_from(&mut self, parent: &Self, flip: Option<usize>, rules: &mut Rules<'a>) {
+        let (problem, size) = (rules.problem, parent.members().len());
+        let (size, step) = match flip {
+            Some(member) if parent.members().contains(&member) => {
+                (size - 1, -problem.step_log_odds(size - 1, member))
+            }
+            Some(variable) => (size + 1, problem.step_log_odds(size, variable)),
+            None => (size, 0.0),
         };
-        self.odds.flip_from(&parent.odds, variable, rule, problem.growth_log_odds(size));
-        self.rate_flips(job, parent.scored.log_prior + step);
+        let growth = problem.growth_log_odds(size);
+        match flip {
+            Some(variable) => self.odds.flip_from(&parent.odds, variable, &mut rules.scan, growth),
+            None => self.odds.rescore(&parent.odds, &mut rules.scan, growth),
+        }
+        self.log_prior = parent.log_prior + step;
+        self.find_rates(rules);
     }
 
-    fn rate_flips(&mut self, job: &Job<'a>, log_prior: f64) {
-        let (problem, fit) = (job.problem, self.odds.fit());
-        let (forced, size) = (problem.forced.len(), fit.members().len());
-        let scored = Scored::new(&job.likelihood, size, fit.unexplained(), log_prior);
-        self.scored = scored;
-        self.flips.clear();
-        for (position, &variable) in fit.members().iter().enumerate() {
-            let log_odds = if position < forced {
-                f64::INFINITY
-            } else {
-                scored.score - scored.deleting(job.scoring(), fit, position).score
-            };
-            self.flips.push(Flip::new(variable, fit.member_residual(position), log_odds));
-        }
+    fn find_rates(&mut self, rules: &Rules<'a>) {
+        let (problem, law, exploration) = (rules.problem, rules.likelihood.envelope(), rules.exploration);
+        let (size, unexplained) = (self.members().len(), self.odds.fit().unexplained());
+        let mut most = 0.0;
+        self.additions.clear();
         for index in 0..self.odds.doubtful().len() {
             let variable = self.odds.doubtful()[index] as usize;
             let residual = self.odds.exact_residual(variable);
             if residual.variance >= COLLINEAR {
-                let with = scored.adding(job.scoring(), variable, residual.gain());
-                self.flips.push(Flip::new(variable, residual, with.score - scored.score));
+                let rate = problem.step_log_odds(size, variable)
+                    + law.log_bayes_factor(unexplained, unexplained - residual.gain());
+                most = rate.max(most);
+                self.additions.push(Addition { variable, residual, rate });
             }
         }
-
-        // At large n the rates overflow: divide them all by the largest.
-        let (members, others) = self.flips[forced..].split_at_mut(size - forced);
-        let exponents = members.iter().map(|flip| -flip.log_odds);
-        let most = exponents.chain(others.iter().map(|flip| flip.log_odds)).fold(0.0, f64::max);
         let scale = if most > 500.0 { most } else { 0.0 };
-        let scaled = |exponent: f64, lesser: f64| match exponent {
-            _ if scale > 0.0 => (exponent - scale).exp(),
-            ..=0.0 => lesser,
-            _ => 1.0 / lesser,
-        };
-        let (unit, epsilon) = (scaled(0.0, 1.0), EXPLORATION / problem.free.max(1) as f64);
-        self.odds_factor = (1.0 + epsilon) * unit;
-        self.uniform_rate = epsilon * problem.size().max(1) as f64 * unit;
-        self.total_rate = self.uniform_rate + self.odds_factor * self.odds.total();
-        for flip in members {
-            flip.rate = self.odds_factor + epsilon * scaled(-flip.log_odds, flip.lesser);
-            self.total_rate += flip.rate;
+        self.unit = if scale > 0.0 { (-scale).exp() } else { 1.0 };
+        self.total_rate = (self.unit * (exploration + self.odds.total())).max(1e-100);
+        for addition in &mut self.additions {
+            addition.rate = (addition.rate - scale).exp();
+            self.total_rate += addition.rate;
         }
-        for flip in others {
-            flip.rate = (1.0 + epsilon) * scaled(flip.log_odds, flip.lesser);
-            self.total_rate += flip.rate;
+
+        self.speeds.clear();
+        if exploration > 0.0 {
+            let (fit, epsilon) = (self.odds.fit(), exploration / problem.size() as f64);
+            self.speeds.extend((problem.forced.len()..size).map(|position| {
+                let without = unexplained + fit.member_residual(position).gain();
+                let log_odds = problem.step_log_odds(size - 1, fit.members()[position])
+                    + law.log_bayes_factor(without, unexplained);
+                1.0 + epsilon * (-log_odds).min(500.0).exp()
+            }));
         }
-        self.weight = unit / self.total_rate;
     }
 
-    /// The variable to flip, given a uniform number in [0, 1), or `None` to stay.
-    pub(super) fn pick(&self, uniform: f64) -> Option<usize> {
+    /// The variable that enters, given a uniform number in [0, 1), if one does.
+    pub(super) fn pick(&self, uniform: f64, exploration: f64) -> Option<usize> {
         let mut point = uniform * self.total_rate;
-        if point < self.uniform_rate {
-            let odds = self.odds.odds();
-            let variable = (point / self.uniform_rate * odds.len() as f64) as usize;
-            let doubtful = &self.flips[self.scored.size..];
-            let allowed =
-                *odds.get(variable)? > 0.0 || doubtful.iter().any(|flip| flip.variable == variable);
-            return allowed.then_some(variable);
-        }
-        point -= self.uniform_rate;
-        for flip in &self.flips {
-            if point < flip.rate {
-                return Some(flip.variable);
+        for addition in &self.additions {
+            if point < addition.rate {
+                return Some(addition.variable);
             }
-            point -= flip.rate;
+            point -= addition.rate;
         }
-        self.odds.pick(point / self.odds_factor)
+        point /= self.unit;
+        if point >= exploration {
+            return self.odds.pick(point - exploration);
+        }
+        let odds = self.odds.odds();
+        let variable = (point / exploration * odds.len() as f64) as usize;
+        let is_exact = self.additions.iter().any(|addition| addition.variable == variable);
+        (*odds.get(variable)? > 0.0 || is_exact).then_some(variable)
     }
 }

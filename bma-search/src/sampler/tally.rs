@@ -1,160 +1,208 @@
 //! A chain's estimates and their errors.
+//!
+//! A variable's odds of being in the model are the mean of its odds over the time that it is out.
+//! So each has two sums: its *inflow*, the integral of those odds, and that time. Unlike the time
+//! that it is in, neither depends much on how often it happened to be chosen over a rival.
 
+use bma_core::Likelihood;
 use bma_core::internal::{OddsSums, log_sum_exp};
 
 use super::state::State;
-use crate::models::Models;
+use crate::models::{Models, Scored};
 use crate::reservoir::Reservoir;
 use crate::search::Job;
 use crate::sums::{Moments, Sums};
 
 #[derive(Debug)]
 pub(super) struct Tally {
+    /// Its `inclusion` is the inflow of the batches that have ended and of exact additions.
     sums: Sums,
     /// The scan's share of the sums, not yet moved to double precision, and its number of states.
     scanned: OddsSums,
     undrained: u32,
-    /// Per variable, over the states in which it was scored exactly: their weight, its weighted
-    /// probability of being in, and of being out. The last stays accurate when it is tiny.
-    exact: Vec<[f64; 3]>,
+    /// Per variable, the time in which it was a member or was scored exactly, and the second part
+    /// alone. That stays accurate when it is tiny.
+    covered: Vec<f64>,
+    out: Vec<f64>,
     batches: Option<Batches>,
     models: Reservoir,
 }
 
-/// Sums over batches of the squares and products of their weight W and their weighted inclusion Q.
+/// Per variable, sums over batches of the squares and the product of its inflow and its time out.
 #[derive(Debug)]
 struct Batches {
     count: usize,
-    total_before: f64,
-    weight_squares: f64,
-    /// Per variable: the inclusion before this batch, ΣQ² and ΣQW.
-    variables: Vec<[f64; 3]>,
+    /// The two, as they stood before this batch.
+    before: [Vec<f64>; 2],
+    products: [Vec<f64>; 3],
+}
+
+/// The time that a variable was out, of a `total`.
+#[inline(always)]
+fn time_out(total: f64, covered: f64, out: f64) -> f64 {
+    out + if total - covered > 1e-11 * total { total - covered } else { 0.0 }
 }
 
 impl Tally {
     pub(super) fn new(job: &Job<'_>, stream: u64, with_errors: bool) -> Self {
         let size = job.problem.size();
-        let batches = || Batches {
-            count: 0,
-            total_before: 0.0,
-            weight_squares: 0.0,
-            variables: vec![[0.0; 3]; size],
-        };
+        let zeros = || vec![0.0; size];
+        let batches =
+            || Batches { count: 0, before: [zeros(), zeros()], products: [zeros(), zeros(), zeros()] };
         Self {
             sums: Sums::new(size),
             scanned: OddsSums::new(size),
             undrained: 0,
-            exact: vec![[0.0; 3]; size],
+            covered: zeros(),
+            out: zeros(),
             batches: with_errors.then(batches),
             // Revisits are separate items, so the sample needs more room than a list of models.
             models: Reservoir::new(job.sample_size.max(1 << 13).min(4 * job.sample_size), stream),
         }
     }
 
-    /// Counts the visits to a state since it was last counted.
-    pub(super) fn add(&mut self, job: &Job<'_>, state: &mut State<'_>) {
-        let weight = f64::from(std::mem::take(&mut state.visits)) * state.weight;
-        if weight == 0.0 {
+    /// Counts the time in a state since it was last counted.
+    pub(super) fn add(&mut self, job: &Job<'_>, likelihood: &Likelihood, state: &mut State<'_>) {
+        let exposure = std::mem::take(&mut state.exposure);
+        if exposure == 0.0 {
             return;
         }
-        let (samples, scored) = (job.problem.samples, state.scored);
-        let moments = |size, unexplained| Moments::new(&job.likelihood, samples, size, unexplained);
-        let own = moments(scored.size, scored.unexplained);
-        self.sums.add_model(scored.size, weight);
-        if job.sample_size > 0 || scored.score > self.models.best_floor() {
-            self.models.offer(scored, weight.ln(), state.odds.fit().members());
+        let (samples, fit, time) = (job.problem.samples, state.odds.fit(), exposure * state.unit);
+        let (size, unexplained) = (fit.members().len(), fit.unexplained());
+        let own = Moments::new(likelihood, samples, size, unexplained);
+        self.sums.add_model(size, time);
+        if job.sample_size > 0 && time > 0.0 {
+            let scored = Scored::new(likelihood, size, unexplained, state.log_prior);
+            self.models.offer(scored, time.ln(), fit.members());
         }
-        for (position, flip) in state.flips.iter().enumerate() {
-            let (with, without) = flip.probabilities();
-            let moments = if position < scored.size {
-                own
-            } else {
-                moments(scored.size + 1, (scored.unexplained - flip.residual.gain()).max(0.0))
-            };
-            self.sums.add_variable(flip.variable, weight * with, flip.residual, moments);
-            let exact = &mut self.exact[flip.variable];
-            *exact = [exact[0] + weight, exact[1] + weight * with, exact[2] + weight * without];
+        fit.members().iter().for_each(|&member| self.covered[member] += time);
+        for (position, &forced) in job.problem.forced.iter().enumerate() {
+            self.sums.add_variable(forced, time, fit.member_residual(position), own);
         }
-        // A state this light cannot change a single-precision sum, and would make subnormals.
-        if weight > 1e-12 {
+        for addition in &state.additions {
+            let (variable, residual) = (addition.variable, addition.residual);
+            let left = (unexplained - residual.gain()).max(0.0);
+            let moments = Moments::of(own.shrinkage, samples, left);
+            self.sums.add_variable(variable, exposure * addition.rate, residual, moments);
+            self.covered[variable] += time;
+            self.out[variable] += time;
+        }
+        // A shorter time cannot change a single-precision sum, and would make subnormals.
+        if time > 1e-15 {
             let gain_factor = own.shrinkage.mean_square * (1.0 - 1.0 / (samples - 3.0));
-            self.scanned.add(&state.odds, weight, job.detailed.then_some((gain_factor, own.noise)));
+            let square = job.detailed.then_some((gain_factor, own.noise));
+            self.scanned.add(&state.odds, time, own.shrinkage.mean, square);
             self.undrained += 1;
             if self.undrained == 256 {
-                self.drain(job);
+                self.drain();
             }
         }
     }
 
-    fn drain(&mut self, job: &Job<'_>) {
-        // The scan gives odds only under a power law, where all models shrink alike.
-        let shrinkage = job.likelihood.shrinkage(0, 1.0).mean;
+    /// Makes sure that the list of models has this one.
+    pub(super) fn note_model(&mut self, job: &Job<'_>, state: &State<'_>) {
+        let (members, unexplained) = (state.members(), state.odds.fit().unexplained());
+        let scored = Scored::new(&job.likelihood, members.len(), unexplained, state.log_prior);
+        self.models.offer(scored, f64::NEG_INFINITY, members);
+    }
+
+    fn drain(&mut self) {
         let Sums { inclusion, mean, square, .. } = &mut self.sums;
-        let sums = inclusion.iter_mut().zip(mean).zip(square);
-        for (((inclusion, mean), square), scanned) in sums.zip(self.scanned.drain()) {
-            *inclusion += scanned[0];
-            *mean += shrinkage * scanned[1];
-            *square += scanned[2];
-        }
+        self.scanned.drain_into([inclusion, mean, square]);
         self.undrained = 0;
     }
 
-    pub(super) fn end_batch(&mut self, job: &Job<'_>) {
-        self.drain(job);
-        let Some(batches) = &mut self.batches else { return };
-        let weight = self.sums.total - batches.total_before;
-        batches.count += 1;
-        batches.total_before = self.sums.total;
-        batches.weight_squares += weight * weight;
-        for ([before, squares, products], &now) in
-            batches.variables.iter_mut().zip(&self.sums.inclusion)
-        {
-            let inclusion = now - std::mem::replace(before, now);
-            *squares += inclusion * inclusion;
-            *products += inclusion * weight;
-        }
+    pub(super) fn end_batch(&mut self) {
+        let Self { sums, scanned, covered, out, batches, .. } = self;
+        let Some(Batches { count, before, products }) = batches else { return };
+        *count += 1;
+        let (size, total) = (covered.len(), sums.total);
+        pulp::Arch::new().dispatch(
+            #[inline(always)]
+            || {
+                let ([inflows, outs], [ff, fo, oo]) = (before, products);
+                let [inflows, outs, ff, fo, oo] =
+                    [inflows, outs, ff, fo, oo].map(|all| &mut all[..size]);
+                let (exact, scanned) = (&sums.inclusion[..size], &scanned.odds()[..size]);
+                let out = &out[..size];
+                for j in 0..size {
+                    let (inflow, out) =
+                        (exact[j] + f64::from(scanned[j]), time_out(total, covered[j], out[j]));
+                    let (f, o) = (inflow - inflows[j], out - outs[j]);
+                    (inflows[j], outs[j]) = (inflow, out);
+                    (ff[j], fo[j], oo[j]) = (ff[j] + f * f, fo[j] + f * o, oo[j] + o * o);
+                }
+            },
+        );
     }
 
-    /// The standard errors of the pooled ratios ΣQ/ΣW: from the scatter of batches or, if that is
-    /// larger, of whole chains, as it is when they have not mixed.
-    pub(super) fn standard_errors(chains: &[&Self]) -> Vec<f64> {
-        let total: f64 = chains.iter().map(|chain| chain.sums.total).sum();
-        let batches = || chains.iter().filter_map(|chain| chain.batches.as_ref());
+    /// The standard errors of the pooled probabilities: from the scatter of batches or, if that is
+    /// larger, of whole chains, as it is when they have not mixed. Those of odds under
+    /// `least` are given as 0.
+    pub(super) fn standard_errors(chains: &[&Self], least: f64) -> Vec<f64> {
+        let batches = Vec::from_iter(chains.iter().filter_map(|chain| chain.batches.as_ref()));
         let unbiased = |count: usize| count as f64 / (count.max(2) - 1) as f64;
-        let batch_factor = unbiased(batches().map(|batches| batches.count).sum());
+        let batch_factor = unbiased(batches.iter().map(|batches| batches.count).sum());
         let error = |variable: usize| {
-            let inclusion = |chain: &&Self| chain.sums.inclusion[variable];
-            let ratio = chains.iter().map(inclusion).sum::<f64>() / total;
-            let of_batches = batches().map(|batches| {
-                let [_, squares, products] = batches.variables[variable];
-                squares - 2.0 * ratio * products + ratio * ratio * batches.weight_squares
+            let own = |batches: &&Batches| (batches.before[0][variable], batches.before[1][variable]);
+            let (inflow, out) =
+                batches.iter().map(own).fold((0.0, 0.0), |a, b| (a.0 + b.0, a.1 + b.1));
+            if inflow == 0.0 {
+                return 0.0;
+            }
+            let (with, without) = (inflow / (inflow + out), out / (inflow + out));
+            let of_batches = batches.iter().map(|batches| {
+                let [ff, fo, oo] = batches.products.each_ref().map(|all| all[variable]);
+                without * without * ff - 2.0 * with * without * fo + with * with * oo
             });
-            let of_chains = chains.iter().map(|c| (inclusion(c) - ratio * c.sums.total).powi(2));
+            let of_chains = batches.iter().map(own).map(|(f, o)| (without * f - with * o).powi(2));
             let variance = (batch_factor * of_batches.sum::<f64>())
                 .max(unbiased(chains.len()) * of_chains.sum::<f64>());
-            variance.sqrt() / total
+            variance.sqrt() / (inflow + out)
         };
-        (0..chains[0].exact.len()).map(error).collect()
+        let mut errors = vec![0.0; chains[0].out.len()];
+        for Batches { before: [inflows, outs], .. } in &batches {
+            for (variable, (inflow, out)) in inflows.iter().zip(outs).enumerate() {
+                if *inflow >= least * out && errors[variable] == 0.0 {
+                    errors[variable] = error(variable);
+                }
+            }
+        }
+        errors
     }
 
-    pub(super) fn pool(mut chains: impl Iterator<Item = Self>) -> (Sums, Models) {
+    pub(super) fn pool(job: &Job<'_>, chains: impl Iterator<Item = Self>) -> (Sums, Models) {
+        let mut chains = chains.map(|mut chain| {
+            chain.drain();
+            chain
+        });
         let mut all = chains.next().expect("there is at least one chain");
         for chain in chains {
             all.sums.merge(&chain.sums, |variable| variable);
             all.models.merge(chain.models);
-            let pairs = all.exact.as_flattened_mut().iter_mut().zip(chain.exact.as_flattened());
-            pairs.for_each(|(sum, more)| *sum += more);
+            for (ours, theirs) in [(&mut all.covered, chain.covered), (&mut all.out, chain.out)] {
+                ours.iter_mut().zip(theirs).for_each(|(sum, more)| *sum += more);
+            }
         }
-        let Self { mut sums, exact, models, .. } = all;
-        let exclusion = exact.iter().zip(&sums.inclusion).map(|([weight, with, without], all)| {
-            let scanned = (sums.total - weight) - (all - with);
-            without + if scanned > 1e-11 * sums.total { scanned } else { 0.0 }
-        });
-        sums.exclusion = Some(exclusion.collect());
+        let Self { mut sums, covered, mut out, models, .. } = all;
+        let Sums { total, inclusion, mean, square, .. } = &mut sums;
+        let of_variables = inclusion.iter_mut().zip(mean).zip(square).zip(&mut out).zip(covered);
+        for ((((inflow, mean), square), out), covered) in of_variables {
+            *out = time_out(*total, covered, *out);
+            // The two add up to the whole time only on average.
+            let factor = *total / (*inflow + *out).max(1e-100);
+            [inflow, mean, square, out].into_iter().for_each(|sum| *sum *= factor);
+        }
+        sums.exclusion = Some(out);
+        (sums, Self::scaled(job, models.into_models(|variable| variable)))
+    }
 
-        // The best models' scores are exact, and their share of the weight scales those to
-        // probabilities.
-        let mut models = models.into_models(|variable| variable);
+    /// The best models' scores are exact, and their share of the time scales those to probabilities.
+    fn scaled(job: &Job<'_>, mut models: Models) -> Models {
+        for entry in &mut models.entries {
+            let Scored { size, unexplained, log_prior, .. } = entry.scored;
+            entry.scored = Scored::new(&job.likelihood, size, unexplained, log_prior);
+        }
         let mut best: Vec<_> = models.entries.iter().map(|e| (e.scored.score, e.weight)).collect();
         best.sort_by(|a, b| b.0.total_cmp(&a.0));
         let (mut scores, mut share) = (Vec::new(), 0.0);
@@ -165,6 +213,6 @@ impl Tally {
             }
         }
         models.log_total = log_sum_exp(&scores) - if share > 0.0 { share.ln() } else { 0.0 };
-        (sums, models)
+        models
     }
 }

@@ -103,17 +103,28 @@ deserialize_checked!(
     Auto::check
 );
 
+/// How long to sample one regression.
+#[derive(Clone, Copy, Debug)]
+struct Effort {
+    /// The most steps.
+    steps: u64,
+    /// The standard error at which to stop before that.
+    precision: Option<f64>,
+}
+
 /// Samples a problem's models, or enumerates them if that is no more work.
 fn average(
     problem: &Problem<'_>,
     prior: CoefficientPrior,
-    (steps, seed): (u64, u64),
+    (Effort { steps, precision }, seed): (Effort, u64),
     control: Control<'_>,
 ) -> Result<Posterior, InferError> {
-    let engine = if problem.model_count() <= 8.0 * steps as f64 {
-        Engine::Enumeration
-    } else {
-        Sampler::new().chains(1).steps(steps).seed(seed).into()
+    let sampler = Sampler::new().chains(1).seed(seed);
+    let models_per_step = if matches!(prior, CoefficientPrior::HyperG(_)) { 0.1 } else { 1.0 };
+    let engine = match precision {
+        _ if problem.model_count() <= models_per_step * steps as f64 => Engine::Enumeration,
+        Some(precision) => sampler.steps((steps / bma_search::knob("K_MIN", 32.0) as u64).max(16)).until_precision(precision, steps).into(),
+        None => sampler.steps(steps).into(),
     };
     Ok(Search::new().engine(engine).coefficient_prior(prior).brief().run(problem, control)?)
 }

@@ -1,13 +1,13 @@
 //! The default method's rules: from what the data are worth to the regressions, and from round to round.
 
 use bma_core::{Control, log_odds};
-use bma_search::{CoefficientPrior, Problem};
+use bma_search::{CoefficientPrior, Problem, Sampler};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::experiment::{Experiment, View, reaches};
 use super::known::{self, Example, Known, Profiles, Weighed};
 use super::shape::Shaped;
-use super::{Auto, Choices, Learned, Part, average, combine, direction, perturbed, survey};
+use super::{Auto, Choices, Effort, Learned, Part, average, combine, direction, perturbed, survey};
 use crate::design::{Design, Frame, InferError, Layout, Roster, Term, Transform};
 use crate::method::solver::one_term_each;
 use crate::method::{
@@ -18,7 +18,9 @@ use crate::priors::Baseline;
 
 /// The regulators per target that the prior expects.
 const EXPECTED_REGULATORS: f64 = 2.0;
-const ROUNDS: usize = 5;
+const ROUNDS: i32 = 5;
+/// The sampler's steps in a round that learns, over all targets.
+const LEARNING_STEPS: u64 = 50_000;
 
 /// The prior of an edge before anything is learned.
 fn even_prior(regulators: usize) -> f64 {
@@ -38,7 +40,9 @@ pub(crate) struct Tuned {
     /// The regulators' priors before learning, and whether the user chose them.
     start: Vec<f64>,
     start_is_given: bool,
+    /// The most steps for one target, in the last round and in the others.
     steps: u64,
+    learning_steps: u64,
     seed: u64,
 }
 
@@ -76,12 +80,14 @@ impl Tuned {
             .max_by(|&a, &b| merit(&experiments[a]).total_cmp(&merit(&experiments[b])));
         let terms = layouts.iter().map(|layout| layout.terms.len()).max().unwrap_or(0);
         let affordable = 400_000_000 / (roster.len() * (terms + 300)).max(1);
+        let steps = auto.steps.unwrap_or(affordable.clamp(1000, 10_000) as u64);
         let known =
             profiles.map(|it| Known::new(job, &it.joined(job, &experiments)?)).transpose()?;
         let mut tuned = Self {
             known,
             hidden_inputs: layouts.iter().map(Layout::hidden_inputs).sum(),
-            steps: auto.steps.unwrap_or(affordable.clamp(1000, 10_000) as u64),
+            steps,
+            learning_steps: (bma_search::knob("K_L", LEARNING_STEPS as f64) as u64 / roster.len().max(1) as u64).min(steps / 10).max(16),
             settings: auto.clone(),
             start: Vec::new(),
             start_is_given: priors.stated().any(|stated| stated.is_some()),
@@ -133,15 +139,14 @@ impl Tuned {
         .collect()
     }
 
+    /// Each round moves the priors by about `trust` times what the one before did.
     fn rounds_for_hubs(&self) -> usize {
         let learns = self.settings.learned.is_none()
             && self.settings.has(Part::Hubs)
-            && !self.start_is_given;
-        if learns && !self.start.is_empty() && self.teacher().trust_in_hubs > 0.02 {
-            ROUNDS
-        } else {
-            0
-        }
+            && !self.start_is_given
+            && (1..=Sampler::MOST_SCANNED).contains(&self.start.len());
+        let trust = self.teacher().trust_in_hubs;
+        (1..=ROUNDS).take_while(|&round| learns && trust.powi(round) > 0.02).count()
     }
 
     /// The rounds learn the hubs, then how to weigh any known edges, and then give the edges.
@@ -152,7 +157,7 @@ impl Tuned {
     }
 
     fn steps(&self, last: bool) -> u64 {
-        if last { self.steps } else { (self.steps / 10).clamp(16, 400) }
+        if last { self.steps } else { self.learning_steps }
     }
 }
 
@@ -217,12 +222,14 @@ impl Solver for Tuned {
 
         let share = if round.last { view.weight } else { 1.0 };
         let steps = ((share * self.steps(round.last) as f64) as u64).max(16);
+        let stops_early = round.last && self.settings.steps.is_none();
+        let precision = stops_early.then(|| bma_search::knob("K_SE", 0.6) / (steps as f64).sqrt());
         let stream = if round.last || round.gives_examples { 0 } else { round.index as u64 + 1 };
         let seed = xxh3_64_with_seed(target.name().as_bytes(), self.seed).wrapping_add(stream);
         // A gene's own past leaves little, beside which the effects are large.
         let scale = if target.layout.frame.series.is_some() { 4.0 } else { 1.0 };
         let prior = self.settings.g.unwrap_or(CoefficientPrior::G(scale * typical.sqrt()));
-        Ok(average(&problem, prior, (steps, seed), control)?.into())
+        Ok(average(&problem, prior, (Effort { steps, precision }, seed), control)?.into())
     }
 
     fn combine(&self, mut findings: Findings<'_>) -> Combined {

@@ -12,8 +12,7 @@ use crate::method::Job;
 use crate::method::auto::experiment::Experiment;
 use crate::method::auto::{average, factors};
 
-/// The sampler's steps in each regression.
-const STEPS: u64 = 200;
+use crate::method::auto::Effort;
 /// The genes that one thread takes at a time.
 const TILE: usize = 48;
 
@@ -77,7 +76,7 @@ impl Profiles {
         let least_squares = LeastSquares::new(candidates, correlations).with_ridge(self.ridge);
         let problem = Problem::new(least_squares, self.samples, priors)?;
         let seed = xxh3_64_with_seed(&(gene as u64).to_le_bytes(), self.seed);
-        average(&problem, CoefficientPrior::G(self.samples.sqrt()), (STEPS, seed), control)
+        average(&problem, CoefficientPrior::G(self.samples.sqrt()), (Effort { steps: bma_search::knob("K_KNOWN", 60.0) as u64, precision: None }, seed), control)
     }
 }
 
