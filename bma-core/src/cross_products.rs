@@ -5,11 +5,11 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
 
 use faer::linalg::matmul::matmul;
-use faer::{Accum, Mat, MatRef, Par};
+use faer::{Accum, Mat, MatMut, MatRef, Par};
 use rayon::prelude::*;
 
 use crate::dot_rows::dot_rows;
-use crate::simd::PADDING;
+use crate::simd::{PADDING, vectorized};
 use crate::{Row, RowRef};
 
 /// `leftᵀ · right`, on one thread. The last bits of an entry depend on the shapes of both.
@@ -206,7 +206,7 @@ impl CrossProducts {
             // Its blocks are single rows.
             Source::Downdated { whole, components, rescale } => {
                 let before = whole.row(variable);
-                vec![pulp::Arch::new().dispatch(
+                vec![vectorized(
                     #[inline(always)]
                     || before.downdated(variable, components, rescale),
                 )]
@@ -264,7 +264,8 @@ pub struct StreamedProducts {
 }
 
 impl StreamedProducts {
-    const TILE: usize = 128;
+    /// The variables on the right that one thread takes at a time.
+    pub const TILE: usize = 128;
 
     /// Zeros, for this many variables on the left and on the right.
     pub fn new(left: usize, right: usize) -> Self {
@@ -279,9 +280,20 @@ impl StreamedProducts {
         });
     }
 
+    /// The sums, [`Self::TILE`] columns at a time, for adding to them in another way.
+    pub fn tiles_mut(&mut self) -> impl IndexedParallelIterator<Item = MatMut<'_, f64>> {
+        self.tiles.par_iter_mut().map(Mat::as_mut)
+    }
+
     /// The products of one variable on the right with all on the left.
     pub fn column(&self, right: usize) -> &[f64] {
         self.tiles[right / Self::TILE].col_as_slice(right % Self::TILE)
+    }
+
+    /// The sums, with a column per variable on the right.
+    pub fn to_matrix(&self) -> Mat<f64> {
+        let rows = self.tiles.first().map_or(0, Mat::nrows);
+        Mat::from_fn(rows, self.tiles.iter().map(Mat::ncols).sum(), |i, j| self.column(j)[i])
     }
 
     /// The result, when both sides were the same variables.

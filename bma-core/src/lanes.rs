@@ -3,7 +3,7 @@
 //! Each operation is issued for all vectors before the next begins. A long formula written on one
 //! vector at a time waits on its own latency.
 
-use std::ops::{Add, Div, Mul, Sub};
+use std::ops::{Add, AddAssign, Div, Mul, Sub};
 
 use pulp::Simd;
 use pulp::bytemuck::{cast_slice, cast_slice_mut};
@@ -104,6 +104,30 @@ impl<S: Simd, const N: usize> Doubles<S, N> {
         cast_slice_mut(&mut self.vectors)
     }
 
+    /// The lanes.
+    #[inline(always)]
+    pub fn as_slice(&self) -> &[f64] {
+        cast_slice(&self.vectors)
+    }
+
+    /// A function of each lane's number.
+    #[inline(always)]
+    pub fn from_fn(simd: S, value: impl Fn(usize) -> f64) -> Self {
+        let mut all = Self::splat(simd, 0.0);
+        all.as_mut_slice().iter_mut().enumerate().for_each(|(lane, it)| *it = value(lane));
+        all
+    }
+
+    /// A function of each lane, which vectorises if it is inlined and has no calls.
+    #[inline(always)]
+    #[must_use]
+    pub fn map(mut self, function: impl Fn(f64) -> f64) -> Self {
+        for lane in self.as_mut_slice() {
+            *lane = function(*lane);
+        }
+        self
+    }
+
     /// The square roots.
     #[inline(always)]
     #[must_use]
@@ -112,6 +136,13 @@ impl<S: Simd, const N: usize> Doubles<S, N> {
             *vector = self.simd.sqrt_f64s(*vector);
         }
         self
+    }
+}
+
+impl<S: Simd, const N: usize> AddAssign for Doubles<S, N> {
+    #[inline(always)]
+    fn add_assign(&mut self, other: Self) {
+        *self = *self + other;
     }
 }
 

@@ -52,6 +52,24 @@ impl<'a> LeastSquares<'a> {
         })
     }
 
+    /// A variable's products with the others, but for its entry in a private variable's column.
+    #[inline]
+    pub fn row(&self, variable: usize) -> RowRef<'a> {
+        match self.private {
+            Some((private, row)) if private == variable => row.into(),
+            _ => self.variables.row(variable),
+        }
+    }
+
+    /// Gives a variable's products with those from `first` on, each with its place among them.
+    /// A private variable's is given again, rightly, after the others.
+    pub fn read_row(&self, variable: usize, first: usize, mut take: impl FnMut(usize, f64)) {
+        self.row(variable).tail(first).enumerate().for_each(|(at, product)| take(at, product));
+        if let Some((private, row)) = self.private.filter(|private| private.0 >= first) {
+            take(private - first, row.get(variable));
+        }
+    }
+
     /// See [`CrossProducts::fetch_rows`].
     pub fn fetch_rows(&self, variables: impl IntoIterator<Item = usize>) -> Vec<RowRef<'a>> {
         let is_shared = |&it: &usize| self.private.is_none_or(|(private, _)| it != private);

@@ -5,6 +5,7 @@ mod cholesky;
 mod control;
 mod cross_products;
 mod dot_rows;
+mod elementary;
 mod lanes;
 mod least_squares;
 mod likelihood;
@@ -30,7 +31,7 @@ pub use odds::{Odds, OddsRule};
 pub use row::{Row, RowRef};
 pub use row_stack::{RowStack, Visitor};
 pub use scan::Scan;
-pub use screen::Threshold;
+pub use screen::{Extremes, Threshold};
 pub use settings::OutOfRange;
 pub use special::{log_odds, probability};
 pub use standardize::{MAX_MAGNITUDE, Scale};
@@ -41,10 +42,11 @@ pub use {faer, pulp};
 #[doc(hidden)]
 pub mod internal {
     pub use crate::deserialize_checked;
+    pub use crate::elementary::{exp, ln};
     pub use crate::lanes::Doubles;
     pub use crate::odds_sums::OddsSums;
     pub use crate::row_stack::subset_count;
     pub use crate::settings::{require, require_within};
-    pub use crate::simd::{Aligned, instruction_set};
+    pub use crate::simd::{Aligned, instruction_set, vectorized, vectorized_as};
     pub use crate::special::{log_sum_exp, student_t_cdf};
 }

@@ -1,11 +1,11 @@
 //! One row of a matrix of cross-products.
 
 use std::ops::Deref;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use faer::Mat;
 
-use crate::simd::{Aligned, PADDING, flush};
+use crate::simd::{vectorized, Aligned, PADDING, flush, peaks};
 
 /// One row of [`CrossProducts`](crate::CrossProducts).
 ///
@@ -18,12 +18,13 @@ pub struct Row {
     planes: Aligned<f32>,
     /// Where the second begins.
     padded: usize,
+    peaks: OnceLock<Box<[f32]>>,
 }
 
 impl Row {
     /// From products of variables of length 1.
     pub fn new(values: &[f64]) -> Self {
-        pulp::Arch::new().dispatch(
+        vectorized(
             #[inline(always)]
             || Self::split(values),
         )
@@ -39,7 +40,7 @@ impl Row {
             let left_out = flush(value).to_bits().wrapping_sub(f64::from(*single).to_bits());
             *remainder = f32::from_bits(left_out as u32);
         }
-        Self { planes, padded }
+        Self { planes, padded, peaks: OnceLock::new() }
     }
 
     /// `(self − components · own) · rescale · rescale[variable]`, where `own` is that variable's components.
@@ -79,6 +80,12 @@ impl Row {
     pub fn tail(&self, column: usize) -> impl Iterator<Item = f64> {
         let parts = self.planes[column..].iter().zip(&self.planes[self.padded + column..]);
         parts.map(|(&single, &remainder)| Self::join(single, remainder))
+    }
+
+    /// The largest magnitude in each run of [`PADDING`] entries.
+    #[inline]
+    pub(crate) fn peaks(&self) -> &[f32] {
+        self.peaks.get_or_init(|| peaks(self.single()).collect())
     }
 
     #[inline(always)]

@@ -91,6 +91,12 @@ impl Scan {
 
 /// What a pass does with each group of new residuals.
 pub(crate) trait Sink {
+    /// Whether to leave out this run of [`PADDING`] candidates.
+    #[inline(always)]
+    fn skips(&self, _run: usize) -> bool {
+        false
+    }
+
     fn take<S: Simd>(&mut self, simd: S, group: usize, variance: Group<S>, covariance: Group<S>);
 }
 
@@ -169,6 +175,9 @@ impl<K: Sink> WithSimd for Pass<'_, K> {
         let flip = Group::splat(simd, if sign > 0.0 { -0.0 } else { 0.0 });
         let (variances, covariances) = (&*parent.variance, &*parent.covariance);
         for group in 0..variances.len() / Group::<S>::WIDTH {
+            if sink.skips(group * Group::<S>::WIDTH / PADDING) {
+                continue;
+            }
             let mut along = Group::splat(simd, 0.0);
             for &(weight, row) in &*terms {
                 along = Group::splat(simd, weight).mul_add(Group::load(simd, row, group), along);

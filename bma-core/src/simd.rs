@@ -20,6 +20,19 @@ pub fn instruction_set() -> &'static str {
     }
 }
 
+/// Calls an `#[inline(always)]` closure compiled for that instruction set. The bound matters: pulp
+/// would call a closure of another kind through a function that is compiled for the baseline.
+#[inline]
+pub fn vectorized<T>(work: impl FnOnce() -> T) -> T {
+    pulp::Arch::new().dispatch(work)
+}
+
+/// The same for an instruction set that has been chosen, which lets a kernel call itself.
+#[inline(always)]
+pub fn vectorized_as<T>(simd: impl pulp::Simd, work: impl FnOnce() -> T) -> T {
+    simd.vectorize(work)
+}
+
 /// A slice that starts on a cache line, so that no vector load straddles two.
 #[derive(Debug, Default)]
 pub struct Aligned<T> {
@@ -42,12 +55,20 @@ impl Aligned<f32> {
     /// `values` in single precision, followed by `padding` up to the kernels' row length.
     pub(crate) fn padded(values: &[f64], padding: f32) -> Self {
         let mut row = Self::filled(padding, values.len().next_multiple_of(PADDING));
-        pulp::Arch::new().dispatch(
+        vectorized(
             #[inline(always)]
             || row.iter_mut().zip(values).for_each(|(single, &value)| *single = flush(value) as f32),
         );
         row
     }
+}
+
+/// The largest magnitude in each run of [`PADDING`] values.
+#[inline(always)]
+pub(crate) fn peaks(values: &[f32]) -> impl Iterator<Item = f32> {
+    // Magnitudes are in the order of their bits, and a maximum of integers vectorises.
+    let peak = |run: &[f32; PADDING]| run.iter().fold(0, |most, it| most.max(it.abs().to_bits()));
+    values.as_chunks().0.iter().map(peak).map(f32::from_bits)
 }
 
 /// Zero for values so small that their products would be subnormal, and slow, in `f32`.

@@ -162,10 +162,7 @@ impl<'a> Subset<'a> {
 
         self.factor.append_solved(&self.scratch, length);
         self.members.push(variable);
-        self.rows.push(match self.problem.private {
-            Some((private, row)) if private == variable => row.into(),
-            _ => self.problem.variables.row(variable),
-        });
+        self.rows.push(self.problem.row(variable));
         self.projection.push(response);
         self.coefficients.push(0.0);
         self.inverse_diagonal.push(0.0);

@@ -6,14 +6,15 @@
 //! allowed set, found by a first walk.
 
 use std::ops::Range;
+use std::sync::{Arc, OnceLock};
 
 use bma_core::internal::{Aligned, subset_count};
-use bma_core::{Control, CrossProducts};
+use bma_core::{Control, LeastSquares};
 use rayon::prelude::*;
 
 use crate::density::log_constant;
 use crate::weigh::{Sums, walk};
-use crate::{Bmalr, Error, ParentSet, Parents, Score, Target};
+use crate::{Bmalr, Error, ParentSet, Parents, Score};
 
 /// Up to this M the power is at least 10⁻¹⁸⁰ or so, and needs no first walk.
 const UNSCALED: f64 = 150.0;
@@ -21,7 +22,8 @@ const UNSCALED: f64 = 150.0;
 /// A target, perhaps with one more candidate excluded.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Lane<'a> {
-    pub(crate) target: Target<'a>,
+    pub(crate) products: LeastSquares<'a>,
+    pub(crate) prior_log_odds: &'a [f64],
     pub(crate) without: Option<usize>,
 }
 
@@ -29,10 +31,12 @@ pub(crate) struct Lane<'a> {
 #[derive(Debug)]
 pub(crate) struct Block<'a> {
     pub(crate) settings: &'a Bmalr,
-    pub(crate) candidates: &'a CrossProducts,
+    pub(crate) size: usize,
+    /// Whether all lanes have the same cross-products. If not, their rows, if those are needed again.
+    pub(crate) is_shared: bool,
+    rows: Vec<OnceLock<Arc<Aligned<f64>>>>,
     pub(crate) control: Control<'a>,
     pub(crate) lanes: &'a [Lane<'a>],
-    pub(crate) width: usize,
     pub(crate) fan_in: usize,
     pub(crate) odds: Aligned<f64>,
     /// 1 where a candidate is forced, if any is, and how many each lane has.
@@ -49,21 +53,18 @@ pub(crate) struct Block<'a> {
 impl<'a> Block<'a> {
     fn new(
         settings: &'a Bmalr,
-        candidates: &'a CrossProducts,
-        lanes: &'a [Lane<'a>],
+        (lanes, is_shared): (&'a [Lane<'a>], bool),
         control: Control<'a>,
     ) -> Self {
-        let (size, fan_in) = (candidates.size(), settings.max_fan_in.min(candidates.size()));
-        // The kernel takes two vectors at a time.
-        let half = lanes.len() <= 8 && bma_core::internal::instruction_set() != "avx512";
-        let width = if half { 8 } else { Bmalr::BLOCK };
+        let (size, width) = (lanes[0].products.size(), Bmalr::BLOCK);
+        let fan_in = settings.max_fan_in.min(size);
         let (mut odds, mut forced) =
             (Aligned::filled(0.0, size * width), Aligned::filled(0.0, size * width));
         let mut forced_counts = vec![0.0; width];
         // A set's prior odds stay within 10^±100, which the sums can hold.
         let reach = 230.0 / fan_in.max(1) as f64;
-        for (lane, Lane { target, without }) in lanes.iter().enumerate() {
-            for (candidate, &log_odds) in target.prior_log_odds.iter().enumerate() {
+        for (lane, Lane { prior_log_odds, without, .. }) in lanes.iter().enumerate() {
+            for (candidate, &log_odds) in prior_log_odds.iter().enumerate() {
                 let at = candidate * width + lane;
                 if log_odds == f64::INFINITY {
                     (odds[at], forced[at]) = (1.0, 1.0);
@@ -78,10 +79,11 @@ impl<'a> Block<'a> {
         let size_factors = Aligned::filled(1.0, (fan_in + 1) * width);
         Self {
             settings,
-            candidates,
+            size,
+            is_shared,
+            rows: vec![OnceLock::new(); if is_shared || fan_in <= 2 { 0 } else { size }],
             control,
             lanes,
-            width,
             fan_in,
             odds,
             forced,
@@ -99,6 +101,19 @@ impl<'a> Block<'a> {
         1.0 + 1.0 / self.settings.effective_samples
     }
 
+    /// Each lane's products of a candidate with the later ones.
+    pub(crate) fn own_products(&self, candidate: usize) -> Arc<Aligned<f64>> {
+        let gather = || {
+            let mut table = Aligned::filled(0.0, (self.size - candidate - 1) * Bmalr::BLOCK);
+            for (lane, Lane { products, .. }) in self.lanes.iter().enumerate() {
+                let rows = table.as_chunks_mut::<{ Bmalr::BLOCK }>().0;
+                products.read_row(candidate, candidate + 1, |later, product| rows[later][lane] = product);
+            }
+            Arc::new(table)
+        };
+        self.rows.get(candidate).map_or_else(gather, |row| row.get_or_init(gather).clone())
+    }
+
     fn set_size_factors(&mut self) {
         let samples = self.settings.effective_samples;
         let constant = |size: usize| match self.settings.score {
@@ -108,9 +123,9 @@ impl<'a> Block<'a> {
                     - log_constant(size, size as f64, samples)
             }
         };
-        for (size, factors) in self.size_factors.chunks_mut(self.width).enumerate() {
+        for (size, factors) in self.size_factors.chunks_mut(Bmalr::BLOCK).enumerate() {
             for (factor, least) in factors.iter_mut().zip(&*self.least) {
-                let log_least = (samples * least).ln();
+                let log_least = (samples * samples * least).ln();
                 *factor = (constant(size) - constant(0) - size as f64 / 2.0 * log_least).exp();
             }
         }
@@ -118,7 +133,7 @@ impl<'a> Block<'a> {
 
     /// Ranges of first parents with about equal numbers of sets.
     fn shares(&self) -> Vec<Range<usize>> {
-        let size = self.candidates.size();
+        let size = self.size;
         let all = subset_count(size, self.fan_in);
         let parts = (all / 20_000.0).clamp(1.0, 16.0).floor();
         let share_of =
@@ -142,11 +157,10 @@ impl<'a> Block<'a> {
 /// Each lane's posterior, after the logarithm of its total weight.
 pub(crate) fn weigh_lanes(
     settings: &Bmalr,
-    candidates: &CrossProducts,
-    lanes: &[Lane<'_>],
+    (lanes, is_shared): (&[Lane<'_>], bool),
     control: Control<'_>,
 ) -> Result<Vec<(f64, Parents)>, Error> {
-    let mut block = Block::new(settings, candidates, lanes, control);
+    let mut block = Block::new(settings, (lanes, is_shared), control);
     if settings.effective_samples > UNSCALED {
         block.least = block.walk_all(true)?.least;
     }
@@ -161,10 +175,10 @@ pub(crate) fn weigh_lanes(
         };
         let total = sums.totals[lane] + empty;
         let column = |table: &[f64]| -> Vec<f64> {
-            table.iter().skip(lane).step_by(block.width).map(|sum| sum / total).collect()
+            table.iter().skip(lane).step_by(Bmalr::BLOCK).map(|sum| sum / total).collect()
         };
         let (mut probabilities, mut log_odds) = (column(&sums.inclusion), Vec::new());
-        for (probability, &prior) in probabilities.iter_mut().zip(lanes[lane].target.prior_log_odds)
+        for (probability, &prior) in probabilities.iter_mut().zip(lanes[lane].prior_log_odds)
         {
             *probability = if prior == f64::INFINITY { 1.0 } else { probability.min(1.0) };
             log_odds.push(bma_core::log_odds(*probability).clamp(f64::MIN, f64::MAX));

@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use bma_core::internal::{deserialize_checked, require, subset_count};
-use bma_core::{Control, CrossProducts, Scale};
+use bma_core::{Control, CrossProducts, LeastSquares, Scale};
 use faer::MatRef;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -126,6 +126,11 @@ impl Bmalr {
         Self { max_fan_in, ..self }
     }
 
+    /// The most parents that a variable may have.
+    pub fn fan_in(&self) -> usize {
+        self.max_fan_in
+    }
+
     /// Sets M, the number of samples that the correlations count for. A whole number is several
     /// times faster than a fraction.
     #[must_use]
@@ -237,26 +242,51 @@ impl Bmalr {
         targets: &[Target<'_>],
         control: Control<'_>,
     ) -> Result<Vec<Parents>, Error> {
-        self.check(candidates.size(), targets.len())?;
+        let lane = |&Target { correlations, prior_log_odds }| {
+            check_length("correlations", correlations.len(), candidates.size())?;
+            Ok((LeastSquares::new(candidates, correlations), prior_log_odds))
+        };
+        let all: Vec<_> = targets.iter().map(lane).collect::<Result<_, Error>>()?;
+        self.run_all(&all, true, control)
+    }
+
+    /// The same for targets that each have their own cross-products, with their prior log-odds. All
+    /// must have equally many candidates. A target takes about twice as long as in [`Self::run`].
+    pub fn run_apart(
+        &self,
+        targets: &[(LeastSquares<'_>, &[f64])],
+        control: Control<'_>,
+    ) -> Result<Vec<Parents>, Error> {
+        self.run_all(targets, false, control)
+    }
+
+    fn run_all(
+        &self,
+        targets: &[(LeastSquares<'_>, &[f64])],
+        is_shared: bool,
+        control: Control<'_>,
+    ) -> Result<Vec<Parents>, Error> {
+        let size = targets.first().map_or(0, |target| target.0.size());
+        self.check(size, targets.len())?;
         if self.all_samples {
             return Err(Error::UnknownSamples);
         }
-        for target in targets {
-            check_length("correlations", target.correlations.len(), candidates.size())?;
-            check_length("prior log-odds", target.prior_log_odds.len(), candidates.size())?;
-            for (&correlation, &prior) in target.correlations.iter().zip(target.prior_log_odds) {
+        for (products, priors) in targets {
+            check_length("correlations", products.size(), size)?;
+            check_length("prior log-odds", priors.len(), size)?;
+            for (&correlation, &prior) in products.response().iter().zip(*priors) {
                 require(correlation.abs() < 1.001, "a correlation", "in [−1, 1]", correlation)?;
                 require(!prior.is_nan(), "a prior", "a number", prior)?;
             }
-            let forced =
-                target.prior_log_odds.iter().filter(|&&odds| odds == f64::INFINITY).count();
+            let forced = priors.iter().filter(|&&odds| odds == f64::INFINITY).count();
             if forced > self.max_fan_in {
                 return Err(Error::TooManyForced { forced, max_fan_in: self.max_fan_in });
             }
         }
         let done = AtomicU64::new(0);
         let blocks = targets.par_chunks(Self::BLOCK).map(|block| {
-            let parents = self.run_block(candidates, block, control)?;
+            let lane = |&(products, prior_log_odds)| Lane { products, prior_log_odds, without: None };
+            let parents = self.run_block(&Vec::from_iter(block.iter().map(lane)), is_shared, control)?;
             let count = block.len() as u64;
             control.report(done.fetch_add(count, Ordering::Relaxed) + count, targets.len() as u64);
             Ok(parents)
@@ -266,13 +296,11 @@ impl Bmalr {
 
     fn run_block(
         &self,
-        candidates: &CrossProducts,
-        targets: &[Target<'_>],
+        targets: &[Lane<'_>],
+        is_shared: bool,
         control: Control<'_>,
     ) -> Result<Vec<Parents>, Error> {
-        let lanes: Vec<Lane<'_>> =
-            targets.iter().map(|&target| Lane { target, without: None }).collect();
-        let mut weighed = weigh_lanes(self, candidates, &lanes, control)?;
+        let mut weighed = weigh_lanes(self, (targets, is_shared), control)?;
         // The complement of a probability this near 1 is lost to rounding: weigh it on its own.
         let mut sure = Vec::new();
         for (index, (_, parents)) in weighed.iter().enumerate() {
@@ -280,13 +308,13 @@ impl Bmalr {
             let near_one = |&j: &usize| {
                 parents.probabilities[j] > 1.0 - 1e-10 && target.prior_log_odds[j].is_finite()
             };
-            let lane = |parent| (index, Lane { target, without: Some(parent) });
-            sure.extend((0..candidates.size()).filter(near_one).map(lane));
+            let lane = |parent| (index, Lane { without: Some(parent), ..target });
+            sure.extend((0..target.products.size()).filter(near_one).map(lane));
         }
         let settings = self.clone().best_sets(0);
         for chunk in sure.chunks(Self::BLOCK) {
             let lanes: Vec<Lane<'_>> = chunk.iter().map(|&(_, lane)| lane).collect();
-            let complements = weigh_lanes(&settings, candidates, &lanes, control)?;
+            let complements = weigh_lanes(&settings, (&lanes, is_shared), control)?;
             for (&(index, lane), (log_without, _)) in chunk.iter().zip(complements) {
                 let (log_total, parents) = &mut weighed[index];
                 let parent = lane.without.unwrap_or_default();

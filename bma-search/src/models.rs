@@ -20,7 +20,7 @@ pub struct Model<'a> {
 }
 
 /// A fixed pseudo-random word per index (SplitMix64). A model's hash is the XOR of its variables'.
-#[inline]
+#[inline(always)]
 pub(crate) fn word(index: u64) -> u64 {
     let mut word = index.wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
     word = (word ^ (word >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);

@@ -1,6 +1,8 @@
 //! The result of a search, in standardised units.
 
+use bma_core::internal::vectorized;
 use bma_core::Likelihood;
+use bma_core::internal::ln;
 use serde::{Deserialize, Serialize};
 
 use crate::models::Models;
@@ -53,19 +55,27 @@ impl Posterior {
     ) -> Self {
         let Sums { total, mut inclusion, mut mean, square, exclusion, standard_error, sizes } =
             sums;
-        let mut log_odds = vec![f64::MIN; inclusion.len()];
+        let exclusion = exclusion.unwrap_or_else(|| {
+            let rest = inclusion.iter().map(|with| total - with);
+            rest.map(|without| if without > 1e-11 * total { without } else { 0.0 }).collect()
+        });
+        let mut log_odds = vec![0.0; inclusion.len()];
+        vectorized(
+            #[inline(always)]
+            || {
+                for ((with, log_odds), &without) in inclusion.iter_mut().zip(&mut log_odds).zip(&exclusion) {
+                    let odds = *with / without;
+                    *log_odds = if odds > 0.0 { ln(odds.max(1e-307)) } else { f64::MIN };
+                    *log_odds = if odds > 1e300 { f64::INFINITY } else { *log_odds };
+                    *with = if odds > 0.0 { *with / (*with + without) } else { 0.0 };
+                }
+            },
+        );
         let mut best = None;
-        for (variable, (with, log_odds)) in inclusion.iter_mut().zip(&mut log_odds).enumerate() {
-            let without = match &exclusion {
-                Some(exclusion) => exclusion[variable],
-                None if total - *with > 1e-11 * total => total - *with,
-                None => 0.0,
-            };
-            if problem.log_odds[variable] == f64::INFINITY {
-                (*with, *log_odds) = (1.0, f64::MAX);
-            } else if *with > 0.0 && without > 1e-300 * total {
-                (*with, *log_odds) = (*with / (*with + without), (*with / without).ln());
-            } else if *with > 0.0 {
+        for (variable, (log_odds, &prior)) in log_odds.iter_mut().zip(problem.log_odds).enumerate() {
+            if prior == f64::INFINITY {
+                (inclusion[variable], *log_odds) = (1.0, f64::MAX);
+            } else if *log_odds == f64::INFINITY {
                 // No model without it carries weight: ask what deleting it costs the best one.
                 let (entry, fit) = best.get_or_insert_with(|| {
                     let entry = models.best().expect("a search keeps at least one model");
@@ -74,10 +84,11 @@ impl Posterior {
                 let position = fit.members().iter().position(|&member| member == variable);
                 let deleted =
                     position.map(|at| entry.scored.deleting((problem, likelihood), fit, at));
-                (*with, *log_odds) = (1.0, deleted.map_or(0.0, |d| entry.scored.score - d.score));
+                *log_odds = deleted.map_or(0.0, |it| entry.scored.score - it.score);
             }
         }
-        mean.iter_mut().for_each(|mean| *mean /= total);
+        let share = total.recip();
+        mean.iter_mut().for_each(|mean| *mean *= share);
         let deviation =
             |(square, mean): (&f64, &f64)| (square / total - mean * mean).max(0.0).sqrt();
         let standard_deviation =
@@ -144,6 +155,11 @@ impl Posterior {
     /// the rest. There are none if the search was [brief](crate::Search::brief).
     pub fn models(&self) -> impl ExactSizeIterator<Item = Model<'_>> {
         self.models.iter()
+    }
+
+    /// The inclusion probabilities, their log-odds and the means, without copying them.
+    pub fn into_estimates(self) -> [Vec<f64>; 3] {
+        [self.inclusion, self.log_odds, self.mean]
     }
 
     /// How the search went.

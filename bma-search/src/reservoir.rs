@@ -78,16 +78,38 @@ impl Reservoir {
     #[inline]
     pub(crate) fn offer(&mut self, scored: Scored, log_weight: f64, members: &[usize]) {
         self.draws = self.draws.wrapping_add(1);
-        let random = word(self.draws) | 1;
-        // −ln u is at most (leading zeros + 1)·ln 2, which spares the logarithm nearly always.
-        let reach = f64::from(random.leading_zeros() + 1) * std::f64::consts::LN_2;
-        if log_weight + reach > self.sample.floor || scored.score > self.best.floor {
-            self.consider(scored, log_weight, members, random as f64 / 2f64.powi(64));
+        if self.may_keep(self.draws, log_weight, scored.score) {
+            self.consider(self.draws, scored, log_weight, members);
         }
     }
 
+    /// Offers models that weigh what they score. `model` is called only for those that may be kept.
+    #[inline(always)]
+    pub(crate) fn offer_all(&mut self, scores: &[f64], model: impl Fn(usize) -> (Scored, Vec<usize>)) {
+        let first = self.draws.wrapping_add(1);
+        self.draws = self.draws.wrapping_add(scores.len() as u64);
+        let mut kept = 0u64;
+        for (at, &score) in scores.iter().enumerate() {
+            let may = self.may_keep(first.wrapping_add(at as u64), score, score) & (score > -1e299);
+            kept |= u64::from(may) << at;
+        }
+        while kept != 0 {
+            let (scored, members) = model(kept.trailing_zeros() as usize);
+            self.consider(first.wrapping_add(kept.trailing_zeros().into()), scored, scored.score, &members);
+            kept &= kept - 1;
+        }
+    }
+
+    /// −ln u is at most (leading zeros + 1)·ln 2, which spares the logarithm nearly always.
+    #[inline(always)]
+    fn may_keep(&self, draw: u64, log_weight: f64, score: f64) -> bool {
+        let reach = f64::from((word(draw) | 1).leading_zeros() + 1) * std::f64::consts::LN_2;
+        (log_weight + reach > self.sample.floor) | (score > self.best.floor)
+    }
+
     #[inline(never)]
-    fn consider(&mut self, scored: Scored, log_weight: f64, members: &[usize], uniform: f64) {
+    fn consider(&mut self, draw: u64, scored: Scored, log_weight: f64, members: &[usize]) {
+        let uniform = (word(draw) | 1) as f64 / 2f64.powi(64);
         let priorities = [log_weight - uniform.ln(), scored.score];
         for (top, priority) in [&mut self.sample, &mut self.best].into_iter().zip(priorities) {
             if priority > top.floor {

@@ -19,7 +19,7 @@ impl Layout<'_> {
     pub(crate) fn by_term(&self, regression: &Regression, priors: &TargetPriors) -> Vec<f64> {
         let of_owner = |it: &Option<usize>| it.map_or(priors.hidden_input, |it| priors.regulators[it]);
         let mut all = Vec::from_iter(self.owners.iter().map(of_owner));
-        if self.owners.iter().flatten().count() > self.regulators() {
+        if self.has_shared_regulators {
             let mut first = 0;
             for terms in self.owners.chunk_by(|a, b| a == b) {
                 if terms[0].is_some() {
@@ -30,9 +30,11 @@ impl Layout<'_> {
             }
         }
         self.own_past(regression.target).into_iter().for_each(|term| all[term] = priors.own_past);
-        for term in (0..all.len()).filter(|&term| regression.term_length(term) == 0.0) {
-            all[term] = f64::NEG_INFINITY;
+        let past = regression.past.as_ref().map(|past| (past.term, all[past.term], past.length));
+        for (log_odds, &length) in all.iter_mut().zip(&*regression.term_lengths) {
+            *log_odds = if length > 0.0 { *log_odds } else { f64::NEG_INFINITY };
         }
+        past.filter(|past| past.2 > 0.0).inspect(|&(term, log_odds, _)| all[term] = log_odds);
         all
     }
 

@@ -1,20 +1,24 @@
 //! Standardised variables, held densely or made a block of rows at a time.
 
+use std::ops::Range;
 use std::sync::Arc;
 
-use bma_core::{COLLINEAR, Control, CrossProducts};
+use bma_core::{COLLINEAR, Control, CrossProducts, StreamedProducts};
 use faer::{Mat, MatRef};
 use rayon::prelude::*;
 
 use super::algebra::{add_product, columns_of, par_columns, rows_of, standardized};
 use super::frame::Frame;
 use super::recipe::{Recipe, Rows};
+use super::sparse_tile::SparseTile;
 use super::term::Variable;
 use super::{InferError, check_cancelled};
 use crate::expression::{Column, Picks};
 
 /// The rows in one block of data that are not held.
 pub(super) const BLOCK_ROWS: usize = 1024;
+/// With a greater share of values that are not 0, dense products are faster.
+const MOST_SPARSE: f64 = 0.35;
 
 /// `column ← rescale · (column − basis · loadings)`.
 #[derive(Clone, Debug)]
@@ -50,6 +54,8 @@ pub(crate) struct Columns<'a> {
     /// it is normal, and at most those in which it is not 0. An outlier in a perturbed sample has a
     /// known cause, and does not lower this.
     pub(crate) supports: Vec<f64>,
+    /// The share of the values that are not 0.
+    density: f64,
     held: Option<Arc<Mat<f64>>>,
     /// What to do to each block, if the columns are not held.
     adjustments: Vec<Adjustment>,
@@ -66,6 +72,7 @@ impl<'a> Columns<'a> {
         let all = Rows::new(frame, Picks::Run(0..frame.rows()));
         let mut is_perturbed = vec![false; frame.rows()];
         frame.left_out.values().flat_map(|it| &it.rows).for_each(|&row| is_perturbed[row] = true);
+        let unperturbed = is_perturbed.iter().filter(|&&it| !it).count();
         let mut held = hold.then(|| Mat::zeros(frame.rows(), variables.len()));
         let mut places = held.iter_mut().flat_map(|held| par_columns(held).collect::<Vec<_>>());
         let items = variables
@@ -73,21 +80,28 @@ impl<'a> Columns<'a> {
             .map(|variable| (source(frame, &variable), (variable, places.next())));
         let measure = |(variable, place): (_, Option<&mut [f64]>), column: &Column| {
             check_cancelled(control)?;
-            let mut scratch = vec![0.0; if hold { 0 } else { frame.rows() }];
-            let values = place.unwrap_or(&mut scratch);
-            let recipe = Recipe::new(frame, variable, (column, &all), values);
-            let unperturbed = values.iter().zip(&is_perturbed).filter(|it| !it.1);
-            let fourth_powers = unperturbed.fold(0.0, |sum, it| sum + it.0.powi(4));
             let detected = column.stored().iter().filter(|&&value| value != 0.0).count();
-            Ok((recipe, fourth_powers.recip().min(detected as f64)))
+            let is_sparse = !hold && (detected as f64) < MOST_SPARSE * frame.rows() as f64;
+            let (recipe, fourth_powers) = if is_sparse && Recipe::is_plain(frame, &variable) {
+                Recipe::sparse(frame, variable, column, (&is_perturbed, unperturbed))
+            } else {
+                let mut scratch = vec![0.0; if hold { 0 } else { frame.rows() }];
+                let values = place.unwrap_or(&mut scratch);
+                let recipe = Recipe::new(frame, variable, (column, &all), values);
+                let unperturbed = values.iter().zip(&is_perturbed).filter(|it| !it.1);
+                (recipe, unperturbed.fold(0.0, |sum, it| sum + it.0.powi(4)))
+            };
+            Ok((recipe, (fourth_powers.recip().min(detected as f64), detected as f64)))
         };
         let measured = frame.expression.map_columns(items, measure).into_iter();
-        let (recipes, supports): (Vec<Recipe>, _) = measured.collect::<Result<_, InferError>>()?;
+        let (recipes, (supports, detected)): (Vec<Recipe>, (_, Vec<f64>)) =
+            measured.collect::<Result<_, InferError>>()?;
         Ok(Self {
             frame: frame.clone(),
             lengths: recipes.iter().map(|recipe| recipe.scale.length()).collect(),
             recipes,
             supports,
+            density: detected.iter().sum::<f64>() / (detected.len() * frame.rows()) as f64,
             held: held.map(Arc::new),
             adjustments: Vec::new(),
         })
@@ -115,15 +129,20 @@ impl<'a> Columns<'a> {
         Some(Arc::new(CrossProducts::sharing(held).with_memory_limit(spare_bytes)))
     }
 
+    /// The data that some rows are made from, and where those rows are in them.
+    fn sources(&self, rows: Picks) -> (Vec<Arc<Column>>, Rows) {
+        let mut at = Rows::new(&self.frame, rows);
+        let genes = Vec::from_iter(self.variables().map(|variable| source(&self.frame, variable)));
+        (self.frame.expression.columns_at(&genes, &mut [&mut at.ends, &mut at.starts]), at)
+    }
+
     /// A copy of some rows.
     pub(super) fn block(&self, rows: &Picks) -> Mat<f64> {
         if let Some(all) = self.held() {
             return rows_of(all, rows);
         }
         let (frame, mut block) = (&*self.frame, Mat::zeros(rows.iter().len(), self.len()));
-        let mut at = Rows::new(frame, rows.clone());
-        let genes: Vec<usize> = self.variables().map(|variable| source(frame, variable)).collect();
-        let columns = frame.expression.columns_at(&genes, &mut [&mut at.ends, &mut at.starts]);
+        let (columns, at) = self.sources(rows.clone());
         (par_columns(&mut block).zip(&self.recipes).zip(columns))
             .for_each(|((values, recipe), column)| recipe.fill(frame, &column, &at, values));
         for adjustment in &self.adjustments {
@@ -132,17 +151,51 @@ impl<'a> Columns<'a> {
         block
     }
 
-    /// Calls `visit` with the block that starts at this row.
-    pub(super) fn with_block<T>(
-        &self,
-        first: usize,
-        visit: impl FnOnce(MatRef<'_, f64>) -> T,
-    ) -> T {
-        let count = BLOCK_ROWS.min(self.rows() - first);
-        match self.held() {
-            Some(all) => visit(all.subrows(first, count)),
-            None => visit(self.block(&Picks::Run(first..first + count)).as_ref()),
-        }
+    /// Whether the columns are streamed, and mostly zeros before they are standardised.
+    pub(super) fn is_sparse(&self) -> bool {
+        self.held.is_none() && self.frame.series.is_none() && self.density < MOST_SPARSE
+    }
+
+    /// Some rows of each column, less what stands for a zero, times its factor.
+    pub(super) fn sparse_tiles(&self, rows: Range<usize>, factors: &[f64]) -> Vec<SparseTile> {
+        let frame = &*self.frame;
+        let (columns, at) = self.sources(Picks::Run(rows));
+        let tile = |first: usize| {
+            let room = 1.2 * self.density * (StreamedProducts::TILE * BLOCK_ROWS) as f64;
+            let (mut ends, mut entries) = (Vec::new(), Vec::with_capacity(room as usize));
+            for column in first..self.len().min(first + StreamedProducts::TILE) {
+                self.recipes[column].departures(frame, &columns[column], &at, |row, value| {
+                    entries.push((row as u32, factors[column] * value));
+                });
+                ends.push(entries.len());
+            }
+            SparseTile { first, ends, entries }
+        };
+        (0..self.len()).into_par_iter().step_by(StreamedProducts::TILE).map(tile).collect()
+    }
+
+    /// Some rows of a constant and of every direction that the columns were adjusted along.
+    pub(super) fn directions(&self, rows: Range<usize>) -> Mat<f64> {
+        let all = Vec::from_iter(self.adjustments.iter().flat_map(|it| it.basis.col_iter()));
+        let entry = |row, at: usize| at.checked_sub(1).map_or(1.0, |at| all[at][rows.start + row]);
+        Mat::from_fn(rows.len(), 1 + all.len(), entry)
+    }
+
+    /// What the adjustments have multiplied each column by, and its loadings on those directions.
+    pub(super) fn low_rank(&self) -> (Vec<f64>, Mat<f64>) {
+        let rank = 1 + self.adjustments.iter().map(|it| it.basis.ncols()).sum::<usize>();
+        let mut all = Mat::zeros(rank, self.len());
+        let of_column = |(column, loadings): (usize, &mut [f64])| {
+            let (mut factor, mut end) = (1.0, rank);
+            for adjustment in self.adjustments.iter().rev() {
+                let own = adjustment.loadings.col_as_slice(column);
+                (factor, end) = (factor * adjustment.rescale[column], end - own.len());
+                loadings[end..].iter_mut().zip(own).for_each(|(to, from)| *to = -factor * from);
+            }
+            loadings[0] = factor * self.recipes[column].zero(&self.frame);
+            factor
+        };
+        (par_columns(&mut all).enumerate().map(of_column).collect(), all)
     }
 
     /// Visits the rows in order, in blocks, each with its first row.
@@ -153,7 +206,11 @@ impl<'a> Columns<'a> {
     ) -> Result<(), InferError> {
         for first in (0..self.rows()).step_by(BLOCK_ROWS) {
             check_cancelled(control)?;
-            self.with_block(first, |block| visit(first, block));
+            let count = BLOCK_ROWS.min(self.rows() - first);
+            match self.held() {
+                Some(all) => visit(first, all.subrows(first, count)),
+                None => visit(first, self.block(&Picks::Run(first..first + count)).as_ref()),
+            }
         }
         Ok(())
     }
@@ -173,6 +230,7 @@ impl<'a> Columns<'a> {
             recipes: pick(&self.recipes, columns),
             lengths: pick(&self.lengths, columns),
             supports: pick(&self.supports, columns),
+            density: self.density,
             held: self.held().map(|all| Arc::new(columns_of(all, columns))),
             adjustments: adjustments.collect(),
         }
@@ -192,31 +250,15 @@ impl<'a> Columns<'a> {
         Self { held: Some(self.thinned(stride)), adjustments: Vec::new(), ..self.clone() }
     }
 
-    /// `basisᵀ · columns`.
-    pub(crate) fn loadings(
-        &self,
-        basis: MatRef<'_, f64>,
-        control: Control<'_>,
-    ) -> Result<Mat<f64>, InferError> {
-        let mut loadings = Mat::zeros(basis.ncols(), self.len());
-        if basis.ncols() > 0 {
-            self.for_each_block(control, |first, block| {
-                let basis = basis.subrows(first, block.nrows());
-                add_product(loadings.as_mut(), basis.transpose(), block, 1.0);
-            })?;
-        }
-        Ok(loadings)
-    }
-
     /// Scales each column's component along the orthonormal `basis` by `factors`, and its length
-    /// back to 1. Returns the share of each column's sum of squares that was left.
+    /// back to 1, given its `loadings` on at least that basis. Returns the share of each column's sum of squares that was left.
     pub(crate) fn shrink(
         &mut self,
         basis: &Arc<Mat<f64>>,
         factors: &[f64],
-        control: Control<'_>,
-    ) -> Result<Vec<f64>, InferError> {
-        let mut loadings = self.loadings(Mat::as_ref(basis), control)?;
+        mut loadings: Mat<f64>,
+    ) -> Vec<f64> {
+        loadings.truncate(factors.len(), self.len());
         let shrink_one = |column: usize| {
             let mut left = 1.0;
             for (loading, factor) in loadings.col_as_slice_mut(column).iter_mut().zip(factors) {
@@ -232,7 +274,7 @@ impl<'a> Columns<'a> {
             Some(all) => adjustment.apply(Mat::as_ref(basis), all),
             None => self.adjustments.push(adjustment),
         }
-        Ok(left)
+        left
     }
 }
 

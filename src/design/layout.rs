@@ -27,6 +27,8 @@ pub(crate) struct Layout<'a> {
     pub(crate) terms: Vec<Term>,
     /// Each term's place among the roster's regulators.
     pub(crate) owners: Vec<Option<usize>>,
+    /// Whether any regulator has several terms.
+    pub(crate) has_shared_regulators: bool,
     /// Where [`Term::OwnPast`] is, if anywhere.
     pub(super) own_past_term: Option<usize>,
     /// Where each gene's [`Term::Earlier`] is, if that serves as its own past.
@@ -63,9 +65,10 @@ impl<'a> Layout<'a> {
         let lacks_past = frame.series.is_some() && earlier.contains(&None);
         let own_past_term = lacks_past.then_some(terms.len());
         terms.extend(lacks_past.then_some(Term::OwnPast));
-        let owners =
+        let owners: Vec<_> =
             terms.iter().map(|term| roster.regulator(numbers[term.regulator()?])).collect();
-        Self { frame: Arc::new(frame), numbers, locals, terms, owners, own_past_term, earlier }
+        let has_shared_regulators = owners.windows(2).any(|it| it[0].is_some() && it[0] == it[1]);
+        Self { frame: Arc::new(frame), numbers, locals, terms, owners, has_shared_regulators, own_past_term, earlier }
     }
 
     /// The frame's number of a gene of the roster, if it varies here.
@@ -93,6 +96,11 @@ impl<'a> Layout<'a> {
 
     pub(crate) fn hidden_inputs(&self) -> usize {
         self.terms.iter().filter(|term| matches!(term, Term::HiddenInput(_))).count()
+    }
+
+    /// Whether some targets' candidates differ from the others' in their cross-products.
+    pub(crate) fn has_own_products(&self) -> bool {
+        self.own_past_term.is_some() || !self.frame.left_out.is_empty()
     }
 
     pub(super) fn responses_are_terms(&self) -> bool {

@@ -4,6 +4,7 @@
 //! standardised values, and a [`Design`] their products, from which it gives each [`Regression`].
 
 pub(crate) mod algebra;
+mod blocks;
 mod candidates;
 mod columns;
 mod course;
@@ -17,9 +18,11 @@ mod regression;
 mod roster;
 mod scaling;
 mod series;
+mod sparse_tile;
 mod term;
 mod variables;
 
+pub(crate) use blocks::Factor;
 pub(crate) use columns::Columns;
 pub(crate) use course::Course;
 pub use error::InferError;

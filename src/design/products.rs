@@ -5,6 +5,7 @@ use std::sync::Arc;
 use bma_core::{Control, CrossProducts, Row, StreamedProducts, products};
 use faer::{Mat, MatRef};
 
+use super::blocks::Block;
 use super::left_out::Downdater;
 use super::regression::Past;
 use super::term::Variable;
@@ -43,9 +44,9 @@ impl<'a> PerTarget<'a> {
         Self { source, lengths: columns.unwrap_or(terms).lengths.clone() }
     }
 
-    fn add(&mut self, terms: MatRef<'_, f64>, block: MatRef<'_, f64>) {
+    fn add(&mut self, terms: MatRef<'_, f64>, block: &Block<'_>) {
         if let Source::Stored(sums) = &mut self.source {
-            sums.add(terms, block);
+            block.add_products(terms, sums);
         }
     }
 
@@ -95,7 +96,7 @@ impl<'a> Design<'a> {
     /// Stores at most `spare_bytes` of the terms' cross-products, unless they are streamed.
     pub(crate) fn new(
         variables: Variables<'a>,
-        spare_bytes: usize,
+        (spare_bytes, stores_own): (usize, bool),
         control: Control<'_>,
     ) -> Result<Self, InferError> {
         let Variables { candidates, responses: response_columns, pasts: past_columns, .. } =
@@ -113,31 +114,28 @@ impl<'a> Design<'a> {
             columns: PerTarget::new(candidates, Some(all)),
             with_response: vec![0.0; all.len()],
         });
+        let blocks = candidates.blocks();
+        let [responses_now, responses_before] =
+            [response_columns, past_columns].map(|it| it.as_ref().map(Columns::blocks));
         candidates.for_each_block(control, |first, terms| {
-            streamed.add(terms, terms);
-            let Some(response_columns) = response_columns else { return };
-            response_columns.with_block(first, |now| {
-                responses.add(terms, now);
-                let Some((pasts, past_columns)) = pasts.as_mut().zip(past_columns.as_ref()) else {
-                    return;
-                };
-                past_columns.with_block(first, |before| {
-                    pasts.columns.add(terms, before);
-                    for (target, sum) in pasts.with_response.iter_mut().enumerate() {
-                        *sum += now
-                            .col(target)
-                            .iter()
-                            .zip(before.col(target).iter())
-                            .map(|(a, b)| a * b)
-                            .sum::<f64>();
-                    }
-                });
-            });
+            match candidates.is_sparse() {
+                true => blocks.at(first).add_products(terms, &mut streamed),
+                false => streamed.add(terms, terms),
+            }
+            let Some(now) = responses_now.as_ref().map(|it| it.at(first)) else { return };
+            responses.add(terms, &now);
+            let Some((pasts, before)) = pasts.as_mut().zip(responses_before.as_ref()) else { return };
+            let before = before.at(first);
+            pasts.columns.add(terms, &before);
+            let Some((now, before)) = now.dense().zip(before.dense()) else { return };
+            for (target, sum) in pasts.with_response.iter_mut().enumerate() {
+                *sum += now.col(target).transpose() * before.col(target);
+            }
         })?;
         check_cancelled(control)?;
         // What the shared cross-products leave is for those of each thread's target.
         let size = candidates.len();
-        let rest = spare_bytes.saturating_sub(size * CrossProducts::row_bytes(size));
+        let rest = usize::from(stores_own) * spare_bytes.saturating_sub(size * CrossProducts::row_bytes(size));
         let downdater = (!candidates.frame.left_out.is_empty())
             .then(|| Downdater::new(&variables, rest / rayon::current_num_threads(), control));
         Ok(Self {

@@ -38,6 +38,69 @@ pub(super) struct Recipe {
 }
 
 impl Recipe {
+    fn unmeasured(frame: &Frame<'_>, variable: Variable, data: impl Iterator<Item = f64>) -> Self {
+        let floor = if frame.scaling.transform == Transform::Log { floor_of(data) } else { 0.0 };
+        Self { variable, floor, time_means: Vec::new(), slope: 0.0, scale: Scale::default() }
+    }
+
+    /// Whether a variable is one function of its gene's value in each row's own sample.
+    pub(super) fn is_plain(frame: &Frame<'_>, variable: &Variable) -> bool {
+        let has_all_rows = |gene| !frame.left_out.contains_key(&gene);
+        frame.series.is_none() && variable.gene().is_some() && variable.target().is_none_or(has_all_rows)
+    }
+
+    /// Measures a plain variable from its values that are not 0. Also gives the sum of its fourth
+    /// powers in the rows that are not perturbed, of which there are `unperturbed`.
+    pub(super) fn sparse(
+        frame: &Frame<'_>,
+        variable: Variable,
+        column: &Column,
+        (is_perturbed, unperturbed): (&[bool], usize),
+    ) -> (Self, f64) {
+        let detected = || column.entries().filter(|it| it.1 != 0.0);
+        let mut recipe = Self::unmeasured(frame, variable, detected().map(|it| it.1));
+        let all = detected().map(|it| it.1).chain([0.0]);
+        let values = Vec::from_iter(all.map(|it| frame.scaling.transform.apply(it, recipe.floor)));
+        let mut weights = vec![1.0; values.len() - 1];
+        weights.push((frame.rows() - weights.len()) as f64);
+        recipe.scale = Scale::weighted(&values, &weights);
+        let counted = detected().zip(values).filter(|(entry, _)| !is_perturbed[entry.0]);
+        let (zeros, sum) = counted.fold((unperturbed, 0.0), |(zeros, sum), (_, value)| {
+            (zeros - 1, sum + recipe.scale.apply(value).powi(4))
+        });
+        let fourth_powers = sum + zeros as f64 * recipe.zero(frame).powi(4);
+        (recipe, fourth_powers)
+    }
+
+    /// The standardised value of a zero in the data.
+    pub(super) fn zero(&self, frame: &Frame<'_>) -> f64 {
+        self.scale.apply(frame.scaling.transform.apply(0.0, self.floor))
+    }
+
+    /// Gives the place among `rows` of each value that is not [`Self::zero`], and the difference.
+    #[inline]
+    pub(super) fn departures(
+        &self,
+        frame: &Frame<'_>,
+        column: &Column,
+        rows: &Rows,
+        mut take: impl FnMut(usize, f64),
+    ) {
+        let (zero, transform) = (self.zero(frame), frame.scaling.transform);
+        if let Picks::Run(run) = &rows.ends
+            && Self::is_plain(frame, &self.variable)
+        {
+            for (sample, value) in column.entries_in(run.clone()).filter(|it| it.1 != 0.0) {
+                take(sample - run.start, self.scale.apply(transform.apply(value, self.floor)) - zero);
+            }
+        } else {
+            let mut values = vec![0.0; rows.rows.iter().len()];
+            self.fill(frame, column, rows, &mut values);
+            let others = values.into_iter().enumerate().filter(|it| it.1 != zero);
+            others.for_each(|(row, value)| take(row, value - zero));
+        }
+    }
+
     /// Measures a variable, and leaves it in `values`. `all` is every row.
     pub(super) fn new(
         frame: &Frame<'_>,
@@ -48,16 +111,8 @@ impl Recipe {
         let left_out = variable.target().and_then(|gene| frame.left_out.get(&gene));
         let (samples, rows) = left_out.map_or((&[][..], &[][..]), |it| (&it.samples, &it.rows));
         let counts = |sample: usize| samples.binary_search(&sample).is_err();
-        let mut recipe = Self {
-            variable,
-            floor: 0.0,
-            time_means: Vec::new(),
-            slope: 0.0,
-            scale: Scale::default(),
-        };
-        if frame.scaling.transform == Transform::Log {
-            recipe.floor = floor_of(column.entries().filter(|it| counts(it.0)).map(|it| it.1));
-        }
+        let counted = column.entries().filter(|it| counts(it.0)).map(|it| it.1);
+        let mut recipe = Self::unmeasured(frame, variable, counted);
         if let Some(series) = frame.series.as_ref().filter(|_| recipe.variable.gene().is_some())
             && let Some(times) = &series.times
         {

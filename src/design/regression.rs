@@ -48,17 +48,6 @@ impl Regression {
             .map_or(shared, |past| shared.with_private_variable(past.term, &past.products))
     }
 
-    /// The candidates' cross-products as one matrix, which is a copy if the own past has a term.
-    pub(crate) fn cross_products(&self) -> Arc<CrossProducts> {
-        match (&self.cut, &self.past) {
-            (Some(cut), _) => cut.variables.clone(),
-            (None, None) => self.variables.clone(),
-            (None, Some(_)) => {
-                Arc::new(self.least_squares().select(&Vec::from_iter(0..self.correlations.len())))
-            }
-        }
-    }
-
     /// Makes only these terms the candidates. It can be done once.
     pub(crate) fn keep(&mut self, terms: Vec<usize>) {
         let correlations = terms.iter().map(|&term| self.correlations[term]).collect();
@@ -76,18 +65,13 @@ impl Regression {
         self.length > 0.0
     }
 
-    #[inline]
-    pub(super) fn term_length(&self, term: usize) -> f64 {
-        match &self.past {
-            Some(past) if past.term == term => past.length,
-            _ => self.term_lengths[term],
-        }
-    }
-
     /// What turns a term's standardised coefficient into the data's units, unless it is constant.
     #[inline]
     pub(crate) fn unit(&self, term: usize) -> Option<f64> {
-        let length = self.term_length(term);
+        let length = match &self.past {
+            Some(past) if past.term == term => past.length,
+            _ => self.term_lengths[term],
+        };
         (length > 0.0).then(|| self.length / length)
     }
 }

@@ -1,5 +1,7 @@
 //! The scale on which the values are regressed, and the samples' sequencing depth.
 
+use std::sync::LazyLock;
+
 use bma_core::Scale;
 use serde::{Deserialize, Serialize};
 
@@ -35,9 +37,16 @@ impl Transform {
             Self::None => value,
             Self::SquareRoot => value.max(0.0).sqrt(),
             Self::Log => value.max(floor).ln(),
-            Self::Log1p => value.max(0.0).ln_1p(),
+            Self::Log1p => log_count(value),
         }
     }
+}
+
+/// `ln(1 + x)`. Most counts are small, and are looked up.
+#[inline]
+fn log_count(count: f64) -> f64 {
+    static SMALL: LazyLock<[f64; 256]> = LazyLock::new(|| std::array::from_fn(|it| (it as f64).ln_1p()));
+    if f64::from(count as u8) == count { SMALL[usize::from(count as u8)] } else { count.max(0.0).ln_1p() }
 }
 
 /// Half of the smallest positive value.
@@ -102,7 +111,7 @@ fn power_for(excerpt: &Excerpt) -> Transform {
 /// Each sample's sum of log counts or, once normalised, its number of detected genes; unless independent
 /// genes would explain a good part of its variance. Regressing that out would make the genes seem to compete.
 fn depths(expression: &ExpressionView<'_>, are_counts: bool) -> Option<Vec<f64>> {
-    let size = |value: f64| if are_counts { value.max(0.0).ln_1p() } else { 1.0 };
+    let size = |value: f64| if are_counts { log_count(value) } else { 1.0 };
     let (samples, mut by_chance) = (expression.sample_count(), 0.0);
     let genes = expression.genes_by_name();
     let knocked_out = expression.knocked_out();

@@ -52,7 +52,8 @@ impl<'a> Variables<'a> {
         let basis = frame.covariate_basis(control)?;
         let count = basis.ncols();
         if count > 0 {
-            variables.shrink(basis, vec![0.0; count], control)?;
+            let loadings = variables.responses().loadings(basis.as_ref(), control)?;
+            variables.shrink((basis, loadings), vec![0.0; count], control)?;
             variables.samples = variables.samples.saturating_sub(count);
         }
         Ok(variables)
@@ -63,18 +64,23 @@ impl<'a> Variables<'a> {
     }
 
     /// Scales every variable's component along each column of `basis`, which must be orthonormal and
-    /// made from these variables. Returns the share of each candidate's variance that is left.
+    /// made from these variables, given the responses' loadings on it. Returns the share of each candidate's variance that is left.
     pub(crate) fn shrink(
         &mut self,
-        basis: Mat<f64>,
+        (basis, loadings): (Mat<f64>, Mat<f64>),
         factors: Vec<f64>,
         control: Control<'_>,
     ) -> Result<Vec<f64>, InferError> {
         let basis = Arc::new(basis);
-        for columns in self.responses.iter_mut().chain(&mut self.pasts) {
-            columns.shrink(&basis, &factors, control)?;
+        let (mut known, mut left) = (Some(loadings), Vec::new());
+        // The responses come first: without any of their own, there are no pasts either.
+        for columns in self.responses.iter_mut().chain(&mut self.pasts).chain([&mut self.candidates]) {
+            let loadings = match known.take() {
+                Some(loadings) => loadings,
+                None => columns.loadings(Mat::as_ref(&basis), control)?,
+            };
+            left = columns.shrink(&basis, &factors, loadings);
         }
-        let left = self.candidates.shrink(&basis, &factors, control)?;
         self.shrunk.push(Shrunk { basis, factors });
         Ok(left)
     }

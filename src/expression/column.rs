@@ -63,7 +63,7 @@ impl Column {
     pub(crate) fn entries_in(&self, range: Range<usize>) -> impl Iterator<Item = (usize, f64)> {
         let [start, end] = [range.start, range.end].map(|bound| match self {
             Self::Dense(values) => bound.min(values.len()),
-            Self::Sparse { samples, .. } => samples.partition_point(|&s| (s as usize) < bound),
+            Self::Sparse { samples, .. } => count_below(samples, bound),
         });
         (start..end).zip(&self.stored()[start..end]).map(|(at, &value)| (self.sample_at(at), value))
     }
@@ -71,8 +71,9 @@ impl Column {
     pub(crate) fn get(&self, sample: usize) -> f64 {
         match self {
             Self::Dense(values) => values[sample],
-            Self::Sparse { .. } => {
-                self.entries_in(sample..sample + 1).next().map_or(0.0, |at| at.1)
+            Self::Sparse { samples, values } => {
+                let at = count_below(samples, sample);
+                if samples.get(at) == Some(&(sample as u32)) { values[at] } else { 0.0 }
             }
         }
     }
@@ -161,6 +162,23 @@ impl Column {
                 Cow::Owned(dense)
             }
         }
+    }
+}
+
+/// How many of some ascending samples are under `bound`. The search starts where evenly spread
+/// ones would put it, since each step of a bisection of a long column misses the cache.
+fn count_below(samples: &[u32], bound: usize) -> usize {
+    let (end, is_below) = (samples.last().map_or(0, |&it| it as usize + 1), |it: &u32| (*it as usize) < bound);
+    if bound >= end {
+        return samples.len();
+    }
+    let (guess, mut reach) = ((samples.len() as u64 * bound as u64 / end as u64) as usize, 32);
+    loop {
+        let (low, high) = (guess.saturating_sub(reach), (guess + reach).min(samples.len() - 1));
+        if (low == 0 || is_below(&samples[low])) && !is_below(&samples[high]) {
+            return low + samples[low..high].partition_point(is_below);
+        }
+        reach *= 4;
     }
 }
 

@@ -1,9 +1,14 @@
 //! Building sparse columns from entries in any order.
 
+use rayon::prelude::*;
+
 use super::{Column, DataError, Expression, Matrix, check_index, check_shape, owned};
 
 /// Columns grow by doubling until fewer than this many entries are to come for each one seen.
 const LEAP: f64 = 24.0;
+/// The genes whose new entries wait together, and the most entries that wait.
+const GROUP: usize = 128;
+const WAITING: usize = 1 << 20;
 
 /// The three arrays of a compressed sparse matrix with a row per sample and a column per gene.
 /// Entries may be unsorted, and repeated ones add up.
@@ -48,10 +53,13 @@ impl Expression {
 /// Collects entries by gene, in one pass and in little more memory than the result.
 pub(crate) struct SparseColumns {
     columns: Vec<(Vec<u32>, Vec<f64>)>,
+    /// The latest entries of each [`GROUP`] of genes: gene, sample and value. Writing to thousands of
+    /// columns in turn would miss the cache each time.
+    waiting: Vec<Vec<(u32, u32, f64)>>,
     sample_count: usize,
     pushed: usize,
-    /// The gene of the last entry, and how many entries in a row it has had.
-    run: (usize, usize),
+    /// The gene of the last entry, as long as the entries have come gene by gene.
+    last_gene: Option<usize>,
     expected: usize,
 }
 
@@ -65,9 +73,10 @@ impl SparseColumns {
         check_shape(sample_count as u64, gene_count as u64)?;
         Ok(Self {
             columns: vec![Default::default(); gene_count],
+            waiting: vec![Vec::new(); gene_count.div_ceil(GROUP)],
             sample_count,
             pushed: 0,
-            run: (0, 0),
+            last_gene: Some(0),
             expected,
         })
     }
@@ -82,44 +91,52 @@ impl SparseColumns {
         check_index("sample", sample, self.sample_count)?;
         check_index("gene", gene, self.columns.len())?;
         self.pushed += 1;
-        if value == 0.0 {
-            return Ok(());
+        if value != 0.0 {
+            self.last_gene = self.last_gene.filter(|&last| last <= gene).map(|_| gene);
+            self.waiting[gene / GROUP].push(((gene % GROUP) as u32, sample as u32, value));
         }
-        if gene != self.run.0 {
-            self.end_run(gene);
+        if self.pushed.is_multiple_of(WAITING) {
+            self.flush();
         }
-        self.run.1 += 1;
-        let (samples, values) = &mut self.columns[gene];
-        let length = values.len();
-        if length == values.capacity() {
-            // Doubling leaves the heap a quarter full of outgrown blocks. So leap early to the
-            // final length that the entries so far predict, plus three standard errors: what is
-            // never written to takes no memory.
-            let to_come = self.expected.saturating_sub(self.pushed) as f64 / self.pushed as f64;
-            let predicted = (length as f64 + 3.0 * (length as f64).sqrt()) * to_come;
-            let is_near = to_come < LEAP && length < self.sample_count;
-            let leap = (predicted as usize).min(self.sample_count.saturating_sub(length));
-            let more = if is_near { leap.max(length / 8) } else { length } + 4;
-            samples.reserve_exact(more);
-            values.reserve_exact(more);
-        }
-        samples.push(sample as u32);
-        values.push(value);
         Ok(())
     }
 
-    /// Where entries come gene by gene, a column is complete when its run ends.
-    fn end_run(&mut self, next_gene: usize) {
-        let (gene, length) = std::mem::replace(&mut self.run, (next_gene, 0));
-        let (samples, values) = &mut self.columns[gene];
-        if length == values.len() {
-            samples.shrink_to_fit();
-            values.shrink_to_fit();
-        }
+    fn flush(&mut self) {
+        let to_come = self.expected.saturating_sub(self.pushed) as f64 / self.pushed as f64;
+        let (is_by_gene, sample_count) = (self.last_gene.is_some(), self.sample_count);
+        // Doubling leaves the heap a quarter full of outgrown blocks. So leap early to the final
+        // length that the entries so far predict, plus three standard errors: what is never
+        // written to takes no memory.
+        let spare = |before: usize, length: usize| match to_come < LEAP && length < sample_count {
+            _ if is_by_gene => before,
+            true => {
+                let predicted = (length as f64 + 3.0 * (length as f64).sqrt()) * to_come;
+                (predicted as usize).min(sample_count - length).max(before / 8)
+            }
+            false => length,
+        };
+        let groups = self.columns.par_chunks_mut(GROUP).zip(&mut self.waiting);
+        groups.filter(|group| !group.1.is_empty()).for_each(|(columns, waiting)| {
+            let mut counts = [0; GROUP];
+            waiting.iter().for_each(|entry| counts[entry.0 as usize] += 1);
+            for ((samples, values), count) in columns.iter_mut().zip(counts) {
+                if values.len() + count > values.capacity() {
+                    let more = count + spare(values.len(), values.len() + count);
+                    samples.reserve_exact(more);
+                    values.reserve_exact(more);
+                }
+            }
+            for (gene, sample, value) in waiting.drain(..) {
+                columns[gene as usize].0.push(sample);
+                columns[gene as usize].1.push(value);
+            }
+            waiting.shrink_to(if is_by_gene { 0 } else { 2 * counts.iter().sum::<usize>() });
+        });
     }
 
-    pub(crate) fn finish(self) -> Vec<Column> {
-        self.columns.into_iter().map(|(samples, values)| Column::sparse(samples, values)).collect()
+    pub(crate) fn finish(mut self) -> Vec<Column> {
+        self.flush();
+        self.columns.into_par_iter().map(|(samples, values)| Column::sparse(samples, values)).collect()
     }
 }
 

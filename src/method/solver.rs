@@ -71,7 +71,7 @@ pub(crate) trait Solver: Debug + Send + Sync {
         control: Control<'_>,
     ) -> Result<Estimates, InferError>;
 
-    /// The same for targets whose candidates have the same cross-products.
+    /// The same for several targets, of which all or none share their cross-products.
     fn solve_together(
         &self,
         targets: &[Target<'_>],
@@ -87,6 +87,11 @@ pub(crate) trait Solver: Debug + Send + Sync {
             edges: findings.views.into_iter().next().unwrap_or_default(),
             support: Vec::new(),
         }
+    }
+
+    /// Whether [`Self::combine`] can raise an edge's probability, and so needs the unlikely ones too.
+    fn needs_every_edge(&self) -> bool {
+        false
     }
 
     /// What there is to learn from those findings, in a round that gives examples.
@@ -168,13 +173,16 @@ pub(crate) struct Profile {
     /// Whether it combines evidence: of several experiments, of known edges, of perturbed genes that are
     /// not measured, and in a time course of a view of the samples beside that of successive time points.
     pub(crate) weighs_evidence: bool,
+    /// How many targets with cross-products of their own it solves together. If several, it reads
+    /// each row once, and none is stored.
+    pub(crate) at_once: usize,
 }
 
 impl Profile {
     /// For a method that takes the values as they are given.
     pub(crate) fn plain(name: &'static str, revision: u32) -> Self {
         let transform = Some(Transform::None);
-        Self { name, revision, transform, weighs_evidence: false }
+        Self { name, revision, transform, weighs_evidence: false, at_once: 1 }
     }
 }
 
@@ -207,13 +215,15 @@ pub(crate) struct Job<'j, 'a> {
     pub(crate) seed: u64,
     /// The memory left for storing each view's cross-products.
     pub(crate) spare_bytes: usize,
+    /// Whether those of a single target are worth storing too.
+    pub(crate) stores_own: bool,
     pub(crate) control: Control<'j>,
 }
 
 impl<'a> Job<'_, 'a> {
     /// The designs of the variables as they are.
     pub(crate) fn into_designs(self) -> Result<Vec<Design<'a>>, InferError> {
-        let design = |variables| Design::new(variables, self.spare_bytes, self.control);
+        let design = |variables| Design::new(variables, (self.spare_bytes, self.stores_own), self.control);
         self.variables.into_iter().map(design).collect()
     }
 }
@@ -248,6 +258,8 @@ pub(crate) struct Target<'p> {
     pub(crate) view: usize,
     pub(crate) layout: &'p Layout<'p>,
     pub(crate) regression: Regression,
+    /// Whether its candidates have the cross-products of any other target for which this holds.
+    pub(crate) is_shared: bool,
     /// One per candidate.
     pub(crate) log_odds: Vec<f64>,
 }
@@ -296,11 +308,8 @@ pub(crate) struct Estimates {
 
 impl From<Posterior> for Estimates {
     fn from(posterior: Posterior) -> Self {
-        Self {
-            probabilities: posterior.inclusion_probabilities().to_vec(),
-            log_odds: posterior.log_odds().to_vec(),
-            effects: posterior.means().to_vec(),
-            diagnostics: posterior.diagnostics().clone(),
-        }
+        let diagnostics = posterior.diagnostics().clone();
+        let [probabilities, log_odds, effects] = posterior.into_estimates();
+        Self { probabilities, log_odds, effects, diagnostics }
     }
 }

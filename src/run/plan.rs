@@ -168,6 +168,7 @@ impl<'a> Plan<'a> {
             known: known.as_deref(),
             seed: settings.seed,
             spare_bytes,
+            stores_own: profile.at_once == 1,
             control,
         };
         let (solver, designs) = S::prepare(method, job)?;

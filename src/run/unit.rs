@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use super::executor::Solved;
 use super::{Outcome, Plan};
 use crate::design::{GROUP, InferError, Regression, check_cancelled};
-use crate::method::{Combined, Estimates, Findings, Round, Target, solve_each};
+use crate::method::{Combined, Estimates, Findings, Round, Target};
 use crate::network::Link;
 use crate::priors::Baseline;
 
@@ -87,16 +87,13 @@ impl Plan<'_> {
     ) -> Result<Vec<T>, InferError> {
         let control = control.silent();
         let design = &self.designs[view];
-        let is_shared = |it: &Regression| {
-            self.top_candidates.is_none() && it.varies() && design.is_shared_by(it.target)
-        };
         let targets = self.targets_in(unit, round.last).iter();
         let mut targets =
             Vec::from_iter(targets.filter_map(|&gene| self.layouts[view].local(gene)));
         targets.sort_unstable();
         let regressions =
             targets.chunk_by(|a, b| a / GROUP == b / GROUP).flat_map(|it| design.regressions(it));
-        let (shared, apart): (Vec<_>, Vec<_>) = regressions.partition(is_shared);
+        let (shared, apart): (Vec<_>, Vec<_>) = regressions.partition(|it| self.is_shared(view, it));
 
         let shared: Vec<_> =
             shared.into_par_iter().map(|it| self.target(view, it, baseline)).collect();
@@ -104,21 +101,26 @@ impl Plan<'_> {
         let shared = shared
             .par_iter()
             .zip(estimates)
-            .map(|(target, found)| Ok(summarize(self, target, found)));
+            .map(|(target, found)| summarize(self, target, found));
         // These have cross-products of their own, so each is made only when its turn comes.
-        let apart = apart.into_par_iter().with_max_len(1).map(|regression| {
-            let target = [self.target(view, regression, baseline)];
-            let found = match target[0].regression.varies() {
-                true => solve_each(&*self.solver, &target, round, control)?.swap_remove(0),
-                false => Estimates::default(),
-            };
-            Ok(summarize(self, &target[0], found))
+        let apart = apart.into_par_iter().chunks(self.profile.at_once).with_max_len(1).map(|some| {
+            let targets = some.into_par_iter().map(|it| self.target(view, it, baseline));
+            let (varying, constant): (Vec<_>, Vec<_>) = targets.partition(|it| it.regression.varies());
+            let found = self.solver.solve_together(&varying, round, control)?;
+            let found = found.into_iter().chain(std::iter::repeat_with(Estimates::default));
+            let all = varying.iter().chain(&constant).zip(found);
+            Ok(Vec::from_iter(all.map(|(target, found)| summarize(self, target, found))))
         });
-        shared.chain(apart).collect::<Vec<_>>().into_iter().collect()
+        let (shared, apart): (Vec<_>, Vec<Result<_, InferError>>) = rayon::join(|| shared.collect(), || apart.collect());
+        apart.into_iter().try_fold(shared, |all, more| Ok(all.into_iter().chain(more?).collect()))
+    }
+
+    fn is_shared(&self, view: usize, regression: &Regression) -> bool {
+        self.top_candidates.is_none() && regression.varies() && self.designs[view].is_shared_by(regression.target)
     }
 
     fn target(&self, view: usize, mut regression: Regression, baseline: &Baseline) -> Target<'_> {
-        let layout = &self.layouts[view];
+        let (layout, is_shared) = (&self.layouts[view], self.is_shared(view, &regression));
         self.designs[view].leave_rows_out(&mut regression);
         let gene = layout.numbers[regression.target];
         let priors = self.priors.log_odds(gene, baseline);
@@ -129,7 +131,7 @@ impl Plan<'_> {
             log_odds = kept.iter().map(|&term| log_odds[term]).collect();
             regression.keep(kept);
         }
-        Target { view, layout, regression, log_odds }
+        Target { view, layout, regression, is_shared, log_odds }
     }
 
     /// Each other regulator's probability, summed over its terms.
@@ -137,12 +139,11 @@ impl Plan<'_> {
         let (layout, regression) = (target.layout, &target.regression);
         let mut sums = vec![0.0; self.roster.regulators.len()];
         for (candidate, probability) in found.probabilities.into_iter().enumerate() {
-            if let Some(owner) = layout.owners[regression.term(candidate)]
-                && self.roster.regulators[owner] != layout.numbers[regression.target]
-            {
+            if let Some(owner) = layout.owners[regression.term(candidate)] {
                 sums[owner] += probability;
             }
         }
+        self.roster.regulator(layout.numbers[regression.target]).inspect(|&own| sums[own] = 0.0);
         sums
     }
 
@@ -159,7 +160,7 @@ impl Plan<'_> {
                 true => self.self_edges.then_some(gene)?,
                 false => layout.terms[term].regulator()?,
             };
-            (probability > 0.0).then_some(Link {
+            Some(Link {
                 regulator: layout.numbers[regulator] as u32,
                 target: layout.numbers[gene] as u32,
                 probability,
@@ -167,8 +168,10 @@ impl Plan<'_> {
                 effect: found.effects[candidate] * regression.unit(term)?,
             })
         };
-        let mut edges: Vec<Link> =
-            found.probabilities.iter().enumerate().filter_map(link).collect();
+        let keeps_all = self.solver.needs_every_edge() || layout.has_shared_regulators;
+        let least = if keeps_all { 0.0 } else { self.min_probability };
+        let kept = found.probabilities.iter().enumerate().filter(|it| *it.1 > 0.0 && *it.1 >= least);
+        let mut edges: Vec<Link> = kept.filter_map(link).collect();
         // The own past may be a term apart, after all others.
         edges.sort_by_key(|edge| edge.regulator);
         edges.dedup_by(|next, first| {

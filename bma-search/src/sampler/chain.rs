@@ -76,7 +76,8 @@ impl<'a> Chain<'a> {
 
     /// Runs for whole units of time, until it has taken this many steps in all.
     pub(super) fn run_batch(&mut self, steps: u64) -> Result<(), Error> {
-        for _ in 0..2 {
+        // Shorter batches would depend on each other.
+        for _ in 0..1 + usize::from(self.tally.has_batches()) {
             self.run_for(1.0, true)?;
         }
         while self.steps < steps {

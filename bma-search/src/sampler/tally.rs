@@ -4,7 +4,9 @@
 //! So each has two sums: its *inflow*, the integral of those odds, and that time. Unlike the time
 //! that it is in, neither depends much on how often it happened to be chosen over a rival.
 
+use bma_core::internal::vectorized;
 use bma_core::Likelihood;
+use std::mem::replace;
 use bma_core::internal::{OddsSums, log_sum_exp};
 
 use super::state::State;
@@ -41,6 +43,23 @@ struct Batches {
 #[inline(always)]
 fn time_out(total: f64, covered: f64, out: f64) -> f64 {
     out + if total - covered > 1e-11 * total { total - covered } else { 0.0 }
+}
+
+/// The arrays are arguments of their own so that the loop is known not to overlap them.
+#[inline(always)]
+fn add_batch(
+    now: impl Iterator<Item = (f64, f64)>,
+    inflows: &mut [f64],
+    outs: &mut [f64],
+    ff: &mut [f64],
+    fo: &mut [f64],
+    oo: &mut [f64],
+) {
+    let (before, products) = (inflows.iter_mut().zip(outs), ff.iter_mut().zip(fo).zip(oo));
+    for (((inflow, out), before), ((ff, fo), oo)) in now.zip(before).zip(products) {
+        let (f, o) = (inflow - replace(before.0, inflow), out - replace(before.1, out));
+        (*ff, *fo, *oo) = (*ff + f * f, *fo + f * o, *oo + o * o);
+    }
 }
 
 impl Tally {
@@ -112,26 +131,22 @@ impl Tally {
         self.undrained = 0;
     }
 
+    pub(super) fn has_batches(&self) -> bool {
+        self.batches.is_some()
+    }
+
     pub(super) fn end_batch(&mut self) {
         let Self { sums, scanned, covered, out, batches, .. } = self;
         let Some(Batches { count, before, products }) = batches else { return };
         *count += 1;
-        let (size, total) = (covered.len(), sums.total);
-        pulp::Arch::new().dispatch(
+        let ([inflows, outs], [ff, fo, oo]) = (before, products);
+        let (exact, scanned, total) = (&sums.inclusion, scanned.odds(), sums.total);
+        vectorized(
             #[inline(always)]
             || {
-                let ([inflows, outs], [ff, fo, oo]) = (before, products);
-                let [inflows, outs, ff, fo, oo] =
-                    [inflows, outs, ff, fo, oo].map(|all| &mut all[..size]);
-                let (exact, scanned) = (&sums.inclusion[..size], &scanned.odds()[..size]);
-                let out = &out[..size];
-                for j in 0..size {
-                    let (inflow, out) =
-                        (exact[j] + f64::from(scanned[j]), time_out(total, covered[j], out[j]));
-                    let (f, o) = (inflow - inflows[j], out - outs[j]);
-                    (inflows[j], outs[j]) = (inflow, out);
-                    (ff[j], fo[j], oo[j]) = (ff[j] + f * f, fo[j] + f * o, oo[j] + o * o);
-                }
+                let inflow = exact.iter().zip(scanned).map(|(exact, &more)| exact + f64::from(more));
+                let out = covered.iter().zip(&*out).map(|(&all, &out)| time_out(total, all, out));
+                add_batch(inflow.zip(out), inflows, outs, ff, fo, oo);
             },
         );
     }
@@ -185,14 +200,20 @@ impl Tally {
             }
         }
         let Self { mut sums, covered, mut out, models, .. } = all;
-        let Sums { total, inclusion, mean, square, .. } = &mut sums;
-        let of_variables = inclusion.iter_mut().zip(mean).zip(square).zip(&mut out).zip(covered);
-        for ((((inflow, mean), square), out), covered) in of_variables {
-            *out = time_out(*total, covered, *out);
-            // The two add up to the whole time only on average.
-            let factor = *total / (*inflow + *out).max(1e-100);
-            [inflow, mean, square, out].into_iter().for_each(|sum| *sum *= factor);
-        }
+        let Sums { total, ref mut inclusion, ref mut mean, ref mut square, .. } = sums;
+        let of_variables = inclusion.iter_mut().zip(mean).zip(square).zip(&mut out).zip(&covered);
+        vectorized(
+            #[inline(always)]
+            || {
+                for ((((inflow, mean), square), out), &covered) in of_variables {
+                    let own = time_out(total, covered, *out);
+                    // The two add up to the whole time only on average.
+                    let factor = total / (*inflow + own).max(1e-100);
+                    (*inflow, *out) = (factor * *inflow, factor * own);
+                    (*mean, *square) = (factor * *mean, factor * *square);
+                }
+            },
+        );
         sums.exclusion = Some(out);
         (sums, Self::scaled(job, models.into_models(|variable| variable)))
     }

@@ -1,6 +1,6 @@
 //! Scoring the neighbours of one model after another.
 
-use bma_core::{COLLINEAR, Scan, Subset, Threshold};
+use bma_core::{COLLINEAR, Extremes, Scan, Subset, Threshold};
 
 use super::frontier::Frontier;
 use crate::search::Job;
@@ -9,7 +9,7 @@ use crate::search::Job;
 #[derive(Debug)]
 pub(super) struct Walker<'a> {
     fit: Subset<'a>,
-    scans: Vec<Scan>,
+    scans: Vec<(Scan, Extremes)>,
     threshold: Threshold,
     promising: Vec<u32>,
 }
@@ -30,7 +30,7 @@ impl<'a> Walker<'a> {
         });
         Self {
             fit: Subset::new(job.problem.least_squares),
-            scans: vec![Scan::new(job.problem.least_squares)],
+            scans: vec![(Scan::new(job.problem.least_squares), Extremes::default())],
             threshold: Threshold::new(&merit.collect::<Vec<_>>()),
             promising: Vec::new(),
         }
@@ -45,10 +45,11 @@ impl<'a> Walker<'a> {
             self.fit.push(variable as usize);
             if depth + 1 < variables.len() {
                 if self.scans.len() == depth + 1 {
-                    self.scans.push(Scan::new(job.problem.least_squares));
+                    self.scans.push((Scan::new(job.problem.least_squares), Extremes::default()));
                 }
                 let (parents, rest) = self.scans.split_at_mut(depth + 1);
-                rest[0].follow(&parents[depth], &self.fit);
+                rest[0].0.follow(&parents[depth].0, &self.fit);
+                rest[0].1.forget();
             }
         }
     }
@@ -71,7 +72,8 @@ impl<'a> Walker<'a> {
         let slack = scored.score - frontier.floor + problem.growth_log_odds(size) - law.penalty;
         let whole = law.offset + fit.unexplained();
         let line = (whole, whole * (slack / law.exponent).exp());
-        self.threshold.screen(&self.scans[size.saturating_sub(1)], fit, line, &mut self.promising);
+        let (scan, extremes) = &mut self.scans[size.saturating_sub(1)];
+        self.threshold.screen_child((scan, extremes), fit, line, &mut self.promising);
         for variable in self.promising.iter().map(|&variable| variable as usize) {
             if problem.log_odds[variable].is_finite() && !fit.members().contains(&variable) {
                 frontier.offer(index, variable, size + 1, || {

@@ -50,7 +50,8 @@ impl Panel {
         let genes = (0..count).map(|at| Variable::Response(at * all / count));
         let mut genes = Columns::new(&frame, genes, true, control)?;
         let basis = Arc::new(frame.covariate_basis(control)?);
-        genes.shrink(&basis, &vec![0.0; basis.ncols()], control)?;
+        let loadings = genes.loadings(Mat::as_ref(&basis), control)?;
+        genes.shrink(&basis, &vec![0.0; basis.ncols()], loadings);
         let samples = frame.rows().saturating_sub(basis.ncols());
         Ok(Self { values: genes.held().map_or_else(Mat::new, |it| it.to_owned()), samples })
     }

@@ -1,46 +1,62 @@
 //! Shrinking the factors that many genes share.
 
-use bma_core::Control;
-use faer::Mat;
+use bma_core::{Control, StreamedProducts};
+use faer::{Mat, MatRef};
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
-use crate::design::algebra::{add_product, orthonormal_basis, principal_axes, product};
-use crate::design::{Columns, InferError, Variables};
+use crate::design::algebra::{orthonormal_basis, principal_axes, product};
+use crate::design::{Columns, Factor, InferError, Variables};
 
 /// The most factors that are shrunk.
 const FACTORS: usize = 50;
 
-/// The largest squared singular values and their vectors over the samples, by subspace iteration
-/// (Halko et al. 2011). The last few are rough, but they are hardly shrunk.
-fn leading_factors(
+/// Among very many rows, the factors are first sought in about this many.
+const FIRST_ROWS: usize = 2048;
+
+/// The leading factors, of which the last few are rough, but are hardly shrunk.
+struct Factors {
+    /// The squared singular values, and their vectors over the samples.
+    values: Vec<f64>,
+    basis: Mat<f64>,
+    /// `basisᵀ · genes`.
+    loadings: Mat<f64>,
+}
+
+/// `genes · axes`, and the products of that with the genes.
+fn scores(
     genes: &Columns<'_>,
+    axes: &Mat<f64>,
     control: Control<'_>,
-) -> Result<(Vec<f64>, Mat<f64>), InferError> {
+) -> Result<[Mat<f64>; 2], InferError> {
+    let (mut scores, factor) = (Mat::zeros(genes.rows(), axes.ncols()), Factor::new(axes.as_ref()));
+    let mut sums = StreamedProducts::new(axes.ncols(), genes.len());
+    genes.blocks().for_each(control, |first, block| {
+        let own = block.times(&factor);
+        block.add_products(own.as_ref(), &mut sums);
+        scores.subrows_mut(first, block.rows()).copy_from(own);
+    })?;
+    Ok([scores, sums.to_matrix()])
+}
+
+/// By subspace iteration (Halko et al. 2011).
+fn leading_factors(genes: &Columns<'_>, control: Control<'_>) -> Result<Factors, InferError> {
     let mut random = Xoshiro256PlusPlus::seed_from_u64(0);
     let mut axes = Mat::from_fn(genes.len(), (FACTORS + 14).min(genes.len()), |_, _| {
         random.random_range(-1.0..1.0)
     });
-    for _ in 0..3 {
-        let mut next = Mat::zeros(axes.nrows(), axes.ncols());
-        genes.for_each_block(control, |_, block| {
-            add_product(
-                next.as_mut(),
-                block.transpose(),
-                product(block, axes.as_ref()).as_ref(),
-                1.0,
-            );
-        })?;
-        axes = orthonormal_basis(next.as_ref());
+    let stride = genes.rows().div_ceil(FIRST_ROWS);
+    let few = (stride > 16).then(|| genes.thinned_copy(stride));
+    for genes in [few.as_ref(), few.as_ref(), None].map(|few| few.unwrap_or(genes)) {
+        axes = orthonormal_basis(scores(genes, &axes, control)?[1].transpose());
     }
-    let mut scores = Mat::zeros(genes.rows(), axes.ncols());
-    genes.for_each_block(control, |first, block| {
-        add_product(scores.subrows_mut(first, block.nrows()), block, axes.as_ref(), 1.0);
-    })?;
+    drop(few);
+    let [scores, products] = scores(genes, &axes, control)?;
     let (values, rotation) = principal_axes(scores.as_ref());
     let rotation =
         Mat::from_fn(rotation.nrows(), values.len(), |i, j| rotation[(i, j)] / values[j].sqrt());
-    Ok((values, product(scores.as_ref(), rotation.as_ref())))
+    let loadings = product(rotation.transpose(), products.as_ref());
+    Ok(Factors { values, basis: product(scores.as_ref(), rotation.as_ref()), loadings })
 }
 
 /// The largest eigenvalue that independent genes would give (Marchenko-Pastur).
@@ -63,14 +79,15 @@ fn scales(basis: &mut Mat<f64>, left: impl Fn(usize) -> f64) -> Vec<f64> {
 /// Evens out the leading factors, whatever their cause, so that what few genes share counts too.
 pub(super) fn level(genes: &mut Columns<'_>, control: Control<'_>) -> Result<(), InferError> {
     let noise = noise_level(genes.len(), genes.rows());
-    let (values, mut basis) = leading_factors(genes, control)?;
+    let Factors { values, mut basis, loadings } = leading_factors(genes, control)?;
     let factors = scales(&mut basis, |factor| 1.0 / (1.0 + 3.0 * values[factor] / noise));
-    genes.shrink(&basis.into(), &factors, control).map(drop)
+    genes.shrink(&basis.into(), &factors, loadings);
+    Ok(())
 }
 
 /// The share of each factor that is a measured gene's doing. Such a gene lies far closer to the
 /// factors than the genes that only follow them, and there are no more of them than factors.
-fn measured_shares(loadings: &Mat<f64>) -> Vec<f64> {
+fn measured_shares(loadings: MatRef<'_, f64>) -> Vec<f64> {
     let unexplained = |gene: usize| (1.0 - loadings.col(gene).squared_norm_l2()).max(0.0);
     let mut genes = Vec::from_iter((0..loadings.ncols()).map(|gene| (unexplained(gene), gene)));
     genes.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
@@ -90,12 +107,11 @@ pub(super) fn shrink(
 ) -> Result<Option<Vec<f64>>, InferError> {
     let genes = variables.responses();
     let noise = noise_level(genes.len(), variables.samples);
-    let (values, mut basis) = leading_factors(genes, control)?;
+    let Factors { values, mut basis, loadings } = leading_factors(genes, control)?;
     let tower = 2.0 * noise;
     let mut measured = Vec::new();
     if values.first().is_some_and(|&value| value > tower) {
-        let real = basis.subcols(0, values.partition_point(|&value| value > noise));
-        measured = measured_shares(&genes.loadings(real, control)?);
+        measured = measured_shares(loadings.subrows(0, values.partition_point(|&it| it > noise)));
     }
     let left = |factor: usize| {
         let unmeasured = (1.0 - measured.get(factor).unwrap_or(&0.0)) * (1.0 - hidden);
@@ -103,5 +119,5 @@ pub(super) fn shrink(
         of_tower.min(1.0 / (1.0 + 2.0 * hidden * values[factor] / noise))
     };
     let factors = scales(&mut basis, left);
-    (!factors.is_empty()).then(|| variables.shrink(basis, factors, control)).transpose()
+    (!factors.is_empty()).then(|| variables.shrink((basis, loadings), factors, control)).transpose()
 }

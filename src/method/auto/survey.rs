@@ -1,7 +1,8 @@
 //! What all the genes, whichever are listed, say about the data as a whole.
 
 use bma_core::{Control, products};
-use faer::{Mat, MatRef};
+use faer::linalg::matmul::matmul;
+use faer::{Accum, Mat, MatRef, Par};
 use rayon::prelude::*;
 
 use crate::design::algebra::{columns_of, normalize, par_columns, project_out};
@@ -51,6 +52,10 @@ pub(super) fn bytes(layout: &Layout<'_>) -> usize {
     8 * (rows.min(ROWS) * (copies + OTHERS.min(genes) + PARENTS * FITTED.min(genes)) + tiles)
 }
 
+fn single(matrix: MatRef<'_, f64>) -> Mat<f32> {
+    faer::zip!(matrix).map(|faer::unzip!(value)| *value as f32)
+}
+
 /// The genes that vary, as unit vectors over some of the rows.
 pub(super) struct Survey {
     genes: std::sync::Arc<Mat<f64>>,
@@ -81,17 +86,20 @@ impl Survey {
     }
 
     /// Gives each tile of causes: its first, and its products with `others`, a column per cause.
+    /// Single precision is twice as fast, and enough to rank correlations and to find their spread.
     fn map_tiles<T: Send>(
         &self,
         others: MatRef<'_, f64>,
         control: Control<'_>,
-        work: impl Fn(usize, Mat<f64>) -> T + Sync,
+        work: impl Fn(usize, Mat<f32>) -> T + Sync,
     ) -> Result<Vec<T>, InferError> {
-        let all = self.causes().ncols();
+        let (all, others) = (self.causes().ncols(), single(others));
         let tile = |tile: usize| {
             check_cancelled(control)?;
             let genes = self.causes().subcols(tile * TILE, TILE.min(all - tile * TILE));
-            Ok(work(tile * TILE, products(others, genes)))
+            let mut products = Mat::zeros(others.ncols(), genes.ncols());
+            matmul(&mut products, Accum::Replace, others.transpose(), single(genes), 1.0, Par::Seq);
+            Ok(work(tile * TILE, products))
         };
         (0..all.div_ceil(TILE)).into_par_iter().map(tile).collect()
     }
@@ -100,15 +108,16 @@ impl Survey {
     /// shows what the data are worth; but not among a few dozen genes.
     pub(super) fn null(&self, control: Control<'_>) -> Result<Null, InferError> {
         let others = self.some(OTHERS);
-        let of_tile = |first: usize, tile: Mat<f64>| {
+        let of_tile = |first: usize, tile: Mat<f32>| {
             let of_gene = |gene: usize| {
-                let all = tile.col_as_slice(gene).iter().zip(&others);
-                let mut squares: Vec<f64> =
-                    all.filter(|it| *it.1 != first + gene).map(|(r, _)| r * r).collect();
+                // Positive numbers are in the order of their bits, which compare faster.
+                let mut squares = Vec::from_iter(tile.col_as_slice(gene).iter().map(|r| (r * r).to_bits()));
+                _ = others.binary_search(&(first + gene)).map(|own| squares.swap_remove(own));
                 let (kept, middle) = ((squares.len() * 19).div_ceil(20), squares.len() / 2);
-                squares.select_nth_unstable_by(kept.checked_sub(1)?, f64::total_cmp);
-                let trimmed = squares[..kept].iter().sum::<f64>() / kept as f64;
-                let median = *squares[..kept].select_nth_unstable_by(middle, f64::total_cmp).1;
+                squares.select_nth_unstable(kept.checked_sub(1)?);
+                let value = |bits: &u32| f64::from(f32::from_bits(*bits));
+                let trimmed = squares[..kept].iter().map(value).sum::<f64>() / kept as f64;
+                let median = value(squares[..kept].select_nth_unstable(middle).1);
                 Some((median / MEDIAN_SQUARE, trimmed / TRIMMED_SQUARE + self.by_chance))
             };
             Vec::from_iter((0..tile.ncols()).map(|gene| of_gene(gene).unwrap_or((0.0, 1.0))))
@@ -142,8 +151,8 @@ impl Survey {
         }
         let mut related = 0;
         for step in 0..count {
-            let best_in_tile = |first: usize, tile: Mat<f64>| {
-                let mut best = vec![(0.0, 0); fits.len()];
+            let best_in_tile = |first: usize, tile: Mat<f32>| {
+                let mut best = vec![(0.0f32, 0); fits.len()];
                 for gene in 0..tile.ncols() {
                     for ((best, r), fit) in best.iter_mut().zip(tile.col_as_slice(gene)).zip(&fits)
                     {
@@ -158,7 +167,7 @@ impl Survey {
             if step == 0 {
                 let least =
                     1.0 - (100.0 * self.causes().ncols() as f64).powf(-1.75 * self.by_chance);
-                let best = |at: usize| tiles.iter().map(|tile| tile[at].0).fold(0.0, f64::max);
+                let best = |at: usize| tiles.iter().map(|tile| f64::from(tile[at].0)).fold(0.0, f64::max);
                 let is_related =
                     |&at: &usize| best(at).powi(2) > least * residuals.col(at).squared_norm_l2();
                 related = (0..fits.len()).filter(is_related).count();

@@ -167,7 +167,8 @@ impl Solver for Tuned {
     fn profile(auto: &Auto) -> Profile {
         Profile {
             name: "auto",
-            revision: 4,
+            revision: 5,
+            at_once: 1,
             transform: (!auto.has(Part::SquareRoot)).then_some(Transform::None),
             weighs_evidence: true,
         }
@@ -240,6 +241,11 @@ impl Solver for Tuned {
             }
             None => plain,
         }
+    }
+
+    fn needs_every_edge(&self) -> bool {
+        let is_plain = matches!(&self.experiments[..], [it] if it.perturbed.is_none() && it.views.len() == 1);
+        !is_plain || self.known.is_some()
     }
 
     fn examples(&self, mut findings: Findings<'_>) -> Vec<Example> {

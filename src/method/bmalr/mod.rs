@@ -11,7 +11,7 @@ impl Solver for Bmalr {
     type Settings = Self;
 
     fn profile(_: &Self) -> Profile {
-        Profile::plain("bmalr", 1)
+        Profile { at_once: Self::BLOCK, ..Profile::plain("bmalr", 2) }
     }
 
     /// Without priors, all sets of parents are equally likely.
@@ -19,9 +19,12 @@ impl Solver for Bmalr {
         if has_priors { PAPER_PRIOR } else { 0.5 }
     }
 
-    fn demand(settings: &Self, _: &Layout<'_>, size: JobSize) -> Result<Demand, InferError> {
+    fn demand(settings: &Self, layout: &Layout<'_>, size: JobSize) -> Result<Demand, InferError> {
         settings.check(size.candidates, size.targets)?;
-        Ok(Demand::default())
+        // Targets with cross-products of their own have half of each laid out in lanes.
+        let keeps_rows = (layout.has_own_products() || size.candidates < layout.terms.len()) && settings.fan_in() > 2;
+        let each = if keeps_rows { 4 * Self::BLOCK * size.candidates.pow(2) } else { 0 };
+        Ok(Demand { bytes: rayon::current_num_threads() * each, ..Demand::default() })
     }
 
     fn prepare<'a>(
@@ -51,27 +54,36 @@ impl Solver for Bmalr {
     }
 }
 
-/// One walk over the parent sets, for targets that have the same candidates.
+/// One walk over the parent sets for each run of targets with equally many candidates and samples.
 fn walk(
     settings: &Bmalr,
     targets: &[Target<'_>],
     control: Control<'_>,
 ) -> Result<Vec<Estimates>, InferError> {
-    let Some(Target { regression: first, .. }) = targets.first() else { return Ok(Vec::new()) };
-    let lanes = targets.iter().map(|target| bma_gauss::Target {
-        correlations: target.regression.least_squares().response(),
-        prior_log_odds: &target.log_odds,
-    });
-    let all = settings.for_samples(first.samples).run(
-        &first.cross_products(),
-        &Vec::from_iter(lanes),
-        control,
-    )?;
-    let estimates = |Parents { probabilities, log_odds, effects, .. }| Estimates {
-        probabilities,
-        log_odds,
-        effects,
-        ..Estimates::default()
+    let kind = |&at: &usize| {
+        let own = settings.for_samples(targets[at].regression.samples);
+        (targets[at].log_odds.len(), (own != *settings).then_some(targets[at].regression.samples))
     };
-    Ok(all.into_iter().map(estimates).collect())
+    let mut order = Vec::from_iter(0..targets.len());
+    order.sort_by_key(kind);
+    let mut found = Vec::from_iter(targets.iter().map(|_| Estimates::default()));
+    for places in order.chunk_by(|a, b| kind(a) == kind(b)) {
+        let lanes = places.iter().map(|&at| (targets[at].regression.least_squares(), &targets[at].log_odds[..]));
+        let (lanes, first) = (Vec::from_iter(lanes), &targets[places[0]]);
+        let settings = settings.for_samples(first.regression.samples);
+        let all = match lanes[0].0.shared_variables().filter(|_| first.is_shared) {
+            Some(candidates) => {
+                let lanes = lanes.iter().map(|&(products, prior_log_odds)| bma_gauss::Target {
+                    correlations: products.response(),
+                    prior_log_odds,
+                });
+                settings.run(candidates, &Vec::from_iter(lanes), control)?
+            }
+            None => settings.run_apart(&lanes, control)?,
+        };
+        for (&at, Parents { probabilities, log_odds, effects, .. }) in places.iter().zip(all) {
+            found[at] = Estimates { probabilities, log_odds, effects, ..Estimates::default() };
+        }
+    }
+    Ok(found)
 }

@@ -53,7 +53,7 @@ impl Solver for FastBma {
     type Settings = Self;
 
     fn profile(_: &Self) -> Profile {
-        Profile::plain("fastbma", 1)
+        Profile::plain("fastbma", 2)
     }
 
     fn demand(_: &Self, _: &Layout<'_>, _: JobSize) -> Result<Demand, InferError> {

@@ -1,127 +1,18 @@
-//! Exact enumeration of all models.
+//! Enumerating one model at a time, for few variables out of many.
 //!
 //! The walk's table has one column per position in the model and starts as the identity, so a
 //! variable's row becomes its direction in the model and the response's row minus the coefficients.
 //! Sums are kept by position, and handed to a variable once per subtree, not once per model.
 
-use std::cell::OnceCell;
-
 use bma_core::internal::Aligned;
-use bma_core::{COLLINEAR, CrossProducts, RowStack, Visitor};
-use pulp::{Arch, Simd, WithSimd};
-use rayon::prelude::*;
+use bma_core::{COLLINEAR, RowStack, Visitor};
+use pulp::{Simd, WithSimd};
 
+use super::{Space, Tally};
 use crate::models::Scored;
-use crate::reservoir::Reservoir;
-use crate::search::{Job, Outcome};
-use crate::sums::{Moments, Sums};
-use crate::{Diagnostics, Error};
+use crate::sums::Moments;
 
-/// Days of one core.
-const MOST_MODELS: f64 = 2e12;
-
-pub(crate) fn run(job: &Job<'_>) -> Result<Outcome, Error> {
-    let (problem, count) = (job.problem, job.problem.model_count());
-    if count > MOST_MODELS {
-        return Err(Error::TooManyModels(count));
-    }
-    let free = (0..problem.size()).filter(|&variable| problem.log_odds[variable].is_finite());
-    let order: Vec<usize> = problem.forced.iter().copied().chain(free).collect();
-    let (least_squares, reordered) = (problem.least_squares, OnceCell::new());
-    let as_given =
-        least_squares.shared_variables().filter(|all| order.iter().copied().eq(0..all.size()));
-    let response = least_squares.response();
-    let space = Space {
-        job,
-        variables: as_given
-            .unwrap_or_else(|| reordered.get_or_init(|| least_squares.select(&order))),
-        response: order.iter().map(|&variable| response[variable]).collect(),
-        log_odds: order.iter().map(|&variable| problem.log_odds[variable]).collect(),
-        growth: (0..problem.max_size)
-            .map(
-                |size| {
-                    if size < problem.forced.len() { 0.0 } else { problem.growth_log_odds(size) }
-                },
-            )
-            .collect(),
-        split: (count.log2() as usize).saturating_sub(14).min(problem.free).min(14),
-    };
-
-    // One task per choice among the first few variables. Waves of a fixed length bound the memory,
-    // and the order of the sums does not depend on the threads.
-    let tasks = 1u64 << space.split;
-    let mut whole = space.tally(0, None).ok_or(Error::Cancelled)?;
-    let mut done = 1;
-    while done < tasks {
-        let wave = done..(done + if done < 64 { 8 } else { 64 }).min(tasks);
-        done = wave.end;
-        let tally = |task| space.tally(task, Some(&whole.models));
-        let parts: Option<Vec<Tally>> = wave.into_par_iter().map(tally).collect();
-        parts.ok_or(Error::Cancelled)?.into_iter().for_each(|part| whole.merge(part));
-        job.control.report(done, tasks);
-    }
-
-    let mut sums = Sums::new(problem.size());
-    sums.merge(&whole.sums, |variable| order[variable]);
-    let mut models = whole.models.into_models(|variable| order[variable as usize] as u32);
-    models.log_total = whole.reference + sums.total.ln();
-    let diagnostics = Diagnostics { visited: whole.visited, ..Diagnostics::default() };
-    Ok(Outcome { models, sums: Some(sums), diagnostics })
-}
-
-/// The variables that can enter, forced ones first.
-struct Space<'a> {
-    job: &'a Job<'a>,
-    variables: &'a CrossProducts,
-    response: Vec<f64>,
-    log_odds: Vec<f64>,
-    growth: Vec<f64>,
-    /// The number of free variables that a task's number decides.
-    split: usize,
-}
-
-/// Sums over some of the models, with weights `exp(score − reference)`.
-struct Tally {
-    reference: f64,
-    sums: Sums,
-    models: Reservoir,
-    visited: u64,
-}
-
-impl Tally {
-    fn merge(&mut self, mut other: Self) {
-        let reference = self.reference.max(other.reference);
-        self.sums.scale((self.reference - reference).exp());
-        other.sums.scale((other.reference - reference).exp());
-        self.sums.merge(&other.sums, |variable| variable);
-        self.models.merge(other.models);
-        (self.reference, self.visited) = (reference, self.visited + other.visited);
-    }
-}
-
-impl Space<'_> {
-    /// `None` if cancelled.
-    fn tally(&self, task: u64, earlier: Option<&Reservoir>) -> Option<Tally> {
-        let depth = self.job.problem.max_size;
-        let width = depth.max(1).next_multiple_of(RowStack::LANES);
-        let mut models = Reservoir::new(self.job.sample_size, task);
-        earlier.inspect(|earlier| models.raise_floors_to(earlier));
-        let sums = Sums::new(self.response.len());
-        let walk = Walk {
-            space: self,
-            task,
-            width,
-            tally: Tally { reference: f64::MIN, sums, models, visited: 0 },
-            log_priors: vec![0.0; depth + 1],
-            weights: vec![0.0; depth + 1],
-            levels: Aligned::filled(0.0, (depth + 1) * 3 * width),
-            stopped: false,
-        };
-        Some(Arch::new().dispatch(walk)).filter(|_| !self.job.control.is_cancelled())
-    }
-}
-
-struct Walk<'a> {
+pub(super) struct Walk<'a> {
     space: &'a Space<'a>,
     task: u64,
     width: usize,
@@ -164,7 +55,15 @@ impl WithSimd for Walk<'_> {
     }
 }
 
-impl Walk<'_> {
+impl<'a> Walk<'a> {
+    pub(super) fn new(space: &'a Space<'a>, task: u64, tally: Tally) -> Self {
+        let depth = space.job.problem.max_size;
+        let width = depth.max(1).next_multiple_of(RowStack::LANES);
+        let (log_priors, weights) = (vec![0.0; depth + 1], vec![0.0; depth + 1]);
+        let levels = Aligned::filled(0.0, (depth + 1) * 3 * width);
+        Self { space, task, width, tally, log_priors, weights, levels, stopped: false }
+    }
+
     /// Brings the prior and the inverse's diagonal up to the last push.
     #[inline(always)]
     fn extend<S: Simd>(&mut self, simd: S, stack: &RowStack<'_>) {
