@@ -14,7 +14,7 @@ pub use crate::method::auto::{Auto, Contribution, KnownUse, Learned, Part, TimeU
 pub use crate::method::fastbma::FastBma;
 pub use crate::method::{Choices, Method, OldLog, Report, Round};
 use crate::network::Network;
-pub use crate::run::{Deliver, Executor, Inference, Outcome, Plan, Threads};
+pub use crate::run::{Deliver, Executor, Inference, Outcome, Plan, Threads, machine_budget};
 
 impl Inference {
     /// Infers the network.

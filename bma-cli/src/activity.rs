@@ -38,7 +38,8 @@ impl Scoring {
         let expected =
             Expected { network: network.genes(), groups: &self.by, ..Expected::default() };
         let (expression, report) = self.input.read(&self.reading, &expected, |_| Ok(()))?.remove(0);
-        let activities = watch::timed("scored", |_| activity.run(&expression, &network))?;
+        let activities =
+            watch::timed("scored", |control| activity.run_with(&expression, &network, control))?;
         watch::say(format_args!(
             "{} regulators have enough targets to be scored",
             activities.regulators().len()

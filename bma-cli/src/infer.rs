@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use bma::infer::{Executor, Plan, Threads};
+use bma::infer::{Executor, Plan, Threads, machine_budget};
 use bma::io::GeneList;
 use bma::{Inference, Method, Priors};
 use bytesize::ByteSize;
@@ -175,6 +175,7 @@ impl Arguments {
         &self,
         [regulators, targets]: [Option<&GeneList>; 2],
         priors: Option<Priors>,
+        memory: Option<usize>,
     ) -> Result<Inference> {
         let (method, writing) = (self.method.method()?, &self.writing);
         if !matches!(method, Method::Auto(_))
@@ -195,7 +196,7 @@ impl Arguments {
             self_edges: writing.self_edges,
             min_probability: writing.min_probability,
             seed: self.seed,
-            memory_budget: self.memory,
+            memory_budget: memory,
         }?;
         // Priors can be millions, and a path need not be text, so these two are handed over as they are.
         if let Some(priors) = priors {
@@ -211,7 +212,9 @@ impl Arguments {
 pub(crate) fn run(arguments: &Arguments, cluster: Option<&Cluster>) -> Result {
     let writes = cluster.is_none_or(Cluster::is_leader);
     let destinations = writes.then(|| Destinations::open(&arguments.writing)).transpose()?;
-    let reading = arguments.reading.within(arguments.memory);
+    let share = cluster.map(|cluster| machine_budget() / cluster.ranks_on_this_machine());
+    let memory = arguments.memory.or(share);
+    let reading = arguments.reading.within(memory);
     let regulators = reading.genes("regulators", arguments.regulators.as_deref())?;
     let targets = reading.genes("targets", arguments.targets.as_deref())?;
     let (regulators, targets) = (regulators.as_ref(), targets.as_ref());
@@ -224,7 +227,7 @@ pub(crate) fn run(arguments: &Arguments, cluster: Option<&Cluster>) -> Result {
     };
     let priors = arguments.priors.as_ref().map(read_priors).transpose()?;
     let prior_genes = priors.as_ref().map(|priors| priors.genes().to_vec()).unwrap_or_default();
-    let inference = arguments.inference([regulators, targets], priors)?;
+    let inference = arguments.inference([regulators, targets], priors, memory)?;
 
     let known =
         arguments.known.as_deref().map(|path| reading.known("known", path, names)).transpose()?;

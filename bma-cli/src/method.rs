@@ -111,7 +111,7 @@ pub(crate) struct MethodOptions {
     /// auto: switch these parts off
     #[arg(long, value_name = "PARTS", value_delimiter = ',', value_parser = part_parser())]
     without: Vec<Part>,
-    /// auto: the sampler's steps per target [default: 1000 to 10000]
+    /// auto: the sampler's steps per target [default: until the probabilities are precise]
     #[arg(long, value_name = "N")]
     steps: Option<u64>,
     /// auto: take what --save-learned wrote, in place of learning

@@ -339,3 +339,44 @@ fn a_rank_that_fails_ends_the_job_with_a_message() {
         assert!(!folder.path().join("out.tsv").exists());
     }
 }
+
+#[cfg(feature = "mpi")]
+#[test]
+fn ranks_that_know_only_the_launchers_port_share_the_job() {
+    let folder = Folder::simulated(100);
+    let output = folder.command("mpiexec", "-pmi-port -n 2 BMA infer data.tsv").output().unwrap();
+    assert!(success(output) == folder.succeed("infer data.tsv"));
+}
+
+#[cfg(feature = "mpi")]
+#[test]
+fn the_ranks_on_a_machine_share_its_memory() {
+    let folder = Folder(tempfile::tempdir().unwrap());
+    folder.succeed("simulate --genes 200000 --regulators 20 --samples 5 -o data.tsv");
+    // Keeping every edge would take over a terabyte.
+    let line = "-n 2 BMA infer data.tsv --min-probability 0";
+    let refusal = folder.command("mpiexec", line).output().unwrap().stderr;
+    let half = bytesize::ByteSize((bma::infer::machine_budget() / 2) as u64).display().si();
+    assert!(String::from_utf8_lossy(&refusal).contains(&half.to_string()), "{refusal:?}");
+}
+
+#[test]
+fn no_launch_runs_the_whole_job_once_per_rank() {
+    let folder = Folder::simulated(20);
+    let runs = |variables: &[(&str, &str)], options: &str| {
+        let mut command = folder.command(BMA, &format!("infer data.tsv {options}"));
+        let output = command.envs(variables.iter().copied()).output().unwrap();
+        let is_refused = String::from_utf8_lossy(&output.stderr).contains("--no-mpi");
+        assert_ne!(is_refused, output.status.success(), "{output:?}");
+        !is_refused
+    };
+    assert!(!runs(&[("SLURM_STEP_NUM_TASKS", "4")], ""));
+    assert!(runs(&[("SLURM_STEP_NUM_TASKS", "4")], "--no-mpi"));
+    assert!(runs(&[("SLURM_STEP_NUM_TASKS", "1")], ""));
+    assert!(runs(
+        &[("SLURM_NTASKS", "4"), ("SLURM_PROCID", "0"), ("SLURM_ARRAY_TASK_ID", "3")],
+        ""
+    ));
+    // With the feature MPI itself would use the port.
+    assert!(cfg!(feature = "mpi") || !runs(&[("PMI_PORT", "localhost:0")], ""));
+}

@@ -19,6 +19,13 @@ pub fn products(left: MatRef<'_, f64>, right: MatRef<'_, f64>) -> Mat<f64> {
     result
 }
 
+/// A copy of some columns, in the order given.
+pub fn columns_of(matrix: MatRef<'_, f64>, columns: &[usize]) -> Mat<f64> {
+    let mut some = Mat::zeros(matrix.nrows(), columns.len());
+    some.col_iter_mut().zip(columns).for_each(|(mut to, &from)| to.copy_from(matrix.col(from)));
+    some
+}
+
 fn add_products(sum: &mut Mat<f64>, left: MatRef<'_, f64>, right: MatRef<'_, f64>) {
     matmul(sum.as_mut(), Accum::Add, left.transpose(), right, 1.0, Par::Seq);
 }
@@ -153,7 +160,8 @@ impl CrossProducts {
     /// Computes those of these rows that are missing together, which is several times as fast as
     /// one at a time. They are at hand for as long as the result is kept.
     pub fn fetch_rows(&self, variables: impl IntoIterator<Item = usize>) -> Vec<RowRef<'_>> {
-        let mut missing = Vec::from_iter(variables.into_iter().filter(|&it| self.stored(it).is_none()));
+        let mut missing =
+            Vec::from_iter(variables.into_iter().filter(|&it| self.stored(it).is_none()));
         missing.sort_unstable();
         missing.dedup();
         match &self.source {
@@ -201,7 +209,9 @@ impl CrossProducts {
             }
             Source::Columns(all) => {
                 let height = self.block_height.min(self.size - start);
-                rows_of(&products(Mat::as_ref(all), all.subcols(start, height))).collect()
+                // The side that comes first is copied, so that is the small one.
+                let tile = products(all.subcols(start, height), Mat::as_ref(all));
+                rows_of(&tile.transpose().to_owned()).collect()
             }
             // Its blocks are single rows.
             Source::Downdated { whole, components, rescale } => {
@@ -238,9 +248,7 @@ impl CrossProducts {
             Source::Complete => {
                 Self::from_fn(count, |i, j| self.row(variables[i]).get(variables[j]))
             }
-            Source::Columns(all) => {
-                Self::new(Mat::from_fn(all.nrows(), count, |i, j| all[(i, variables[j])]))
-            }
+            Source::Columns(all) => Self::new(columns_of(Mat::as_ref(all), variables)),
             Source::Downdated { whole, components: all, rescale } => Self::downdated(
                 Arc::new(whole.select(variables)),
                 Mat::from_fn(count, all.ncols(), |i, j| all[(variables[i], j)]),

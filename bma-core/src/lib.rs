@@ -41,6 +41,7 @@ pub use {faer, pulp};
 /// Shared with the other crates of this workspace. It is no part of the API.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::cross_products::columns_of;
     pub use crate::deserialize_checked;
     pub use crate::elementary::{exp, ln};
     pub use crate::lanes::Doubles;

@@ -43,7 +43,8 @@ impl PowerLaw {
     /// The logarithm of the Bayes factor for one more variable, given `1 − R²` without it and with it.
     #[inline]
     pub fn log_bayes_factor(&self, without: f64, with: f64) -> f64 {
-        self.exponent * ((self.offset + without) / (self.offset + with.max(0.0))).ln() - self.penalty
+        self.exponent * ((self.offset + without) / (self.offset + with.max(0.0))).ln()
+            - self.penalty
     }
 }
 

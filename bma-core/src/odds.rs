@@ -38,7 +38,9 @@ impl OddsRule {
         for value in prior.iter_mut().take(prior_log_odds.len()) {
             *value = if value.is_finite() { *value * LOG2_E as f32 } else { BARRED };
         }
-        let most_prior = f64::from(prior.iter().fold(BARRED, |most, &it| if it > most { it } else { most })) / LOG2_E;
+        let most_prior =
+            f64::from(prior.iter().fold(BARRED, |most, &it| if it > most { it } else { most }))
+                / LOG2_E;
         let private = problem.private.map(|(variable, _)| variable);
         let private = private.filter(|&v| std::mem::replace(&mut prior[v], BARRED) != BARRED);
         Self {

@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use faer::Mat;
 
-use crate::simd::{vectorized, Aligned, PADDING, flush, peaks};
+use crate::simd::{Aligned, PADDING, flush, peaks, vectorized};
 
 /// One row of [`CrossProducts`](crate::CrossProducts).
 ///
@@ -45,7 +45,12 @@ impl Row {
 
     /// `(self − components · own) · rescale · rescale[variable]`, where `own` is that variable's components.
     #[inline(always)]
-    pub(crate) fn downdated(&self, variable: usize, components: &Mat<f64>, rescale: &[f64]) -> Self {
+    pub(crate) fn downdated(
+        &self,
+        variable: usize,
+        components: &Mat<f64>,
+        rescale: &[f64],
+    ) -> Self {
         let mut values = vec![0.0; rescale.len()];
         let parts = self.planes.iter().zip(&self.planes[self.padded..]);
         for (value, (&single, &remainder)) in values.iter_mut().zip(parts) {
@@ -128,4 +133,3 @@ impl Deref for RowRef<'_> {
         }
     }
 }
-

@@ -53,7 +53,8 @@ impl Scan {
 
     /// Room for a scan.
     pub(crate) fn blank(size: usize) -> Self {
-        let [variance, covariance] = [(); 2].map(|()| Aligned::filled(0.0, size.next_multiple_of(PADDING)));
+        let [variance, covariance] =
+            [(); 2].map(|()| Aligned::filled(0.0, size.next_multiple_of(PADDING)));
         Self { variance, covariance, drift: Drift::default(), arch: Arch::new() }
     }
 

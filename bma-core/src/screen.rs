@@ -35,13 +35,7 @@ impl Threshold {
     ///
     /// `parent` is the scan from before `fit`'s last push, or of `fit` itself if that is empty.
     /// Nothing is stored, which makes this the cheap way to visit a model with no children.
-    pub fn screen(
-        &self,
-        parent: &Scan,
-        fit: &Subset<'_>,
-        line: (f64, f64),
-        found: &mut Vec<u32>,
-    ) {
+    pub fn screen(&self, parent: &Scan, fit: &Subset<'_>, line: (f64, f64), found: &mut Vec<u32>) {
         self.screen_child((parent, &mut Extremes::default()), fit, line, found);
     }
 
@@ -94,7 +88,12 @@ impl Extremes {
     }
 
     /// An upper bound on `c² + margin − threshold·d` in each run, unless finding it would not pay.
-    fn bounds(&mut self, parent: &Scan, fit: &Subset<'_>, (screen, merits): (&Screen<'_>, &[f32])) -> &[f32] {
+    fn bounds(
+        &mut self,
+        parent: &Scan,
+        fit: &Subset<'_>,
+        (screen, merits): (&Screen<'_>, &[f32]),
+    ) -> &[f32] {
         /// The child of one parent from which on it does.
         const FIRST: usize = 3;
         self.children += 1;
@@ -110,21 +109,26 @@ impl Extremes {
                         run.iter().fold(i32::MAX, |least, it| least.min(it.to_bits().cast_signed()))
                     };
                     let runs = parent.variance.as_chunks().0.iter();
-                    self.variances = runs.map(|run| f32::from_bits(least(run).max(0).cast_unsigned())).collect();
+                    self.variances =
+                        runs.map(|run| f32::from_bits(least(run).max(0).cast_unsigned())).collect();
                 }
                 self.bounds.clear();
                 self.bounds.resize(merits.len(), 0.0);
                 for (row, weight) in fit.rows.iter().zip(&fit.direction.weights) {
                     // A thousandth more covers all rounding.
                     let weight = 1.001 * weight.abs() as f32;
-                    self.bounds.iter_mut().zip(row.peaks()).for_each(|(sum, peak)| *sum += weight * peak);
+                    self.bounds
+                        .iter_mut()
+                        .zip(row.peaks())
+                        .for_each(|(sum, peak)| *sum += weight * peak);
                 }
                 let response = fit.direction.response.abs() as f32;
                 let runs = self.covariances.iter().zip(&self.variances).zip(merits);
                 for (bound, ((covariance, variance), merit)) in self.bounds.iter_mut().zip(runs) {
                     let (along, threshold) = (*bound, screen.base - screen.slope * merit);
                     let room = threshold.max(0.0) * (variance - along * along);
-                    *bound = 1.001 * (covariance + response * along).powi(2) + 2.0 * screen.margin - room;
+                    *bound = 1.001 * (covariance + response * along).powi(2) + 2.0 * screen.margin
+                        - room;
                 }
             },
         );

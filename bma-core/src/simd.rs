@@ -57,7 +57,11 @@ impl Aligned<f32> {
         let mut row = Self::filled(padding, values.len().next_multiple_of(PADDING));
         vectorized(
             #[inline(always)]
-            || row.iter_mut().zip(values).for_each(|(single, &value)| *single = flush(value) as f32),
+            || {
+                row.iter_mut()
+                    .zip(values)
+                    .for_each(|(single, &value)| *single = flush(value) as f32)
+            },
         );
         row
     }

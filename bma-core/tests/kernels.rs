@@ -1,6 +1,6 @@
 //! Each fast path against a naive twin, on every instruction set that this machine has.
 
-use approx::assert_abs_diff_eq;
+use approx::{assert_abs_diff_eq, assert_relative_eq};
 use bma_core::internal::*;
 use bma_core::*;
 use faer::Mat;
@@ -165,6 +165,31 @@ proptest! {
     }
 
     #[test]
+    fn passing_over_runs_changes_no_screen(seed: u64, shared in 0.0..2.0f64, base in 0.2..0.8f64) {
+        let (data, merit) = (Data::new(seed, 700, shared), Vec::from_iter((0..700).map(|j| f64::from(j % 90) / 90.0)));
+        let (threshold, mut fit) = (Threshold::new(&merit), Subset::new(data.problem()));
+        let (mut parent, mut extremes) = (Scan::new(data.problem()), Extremes::default());
+        fit.push(300);
+        parent.follow(&Scan::new(data.problem()), &fit);
+        for child in (0..700).step_by(37) {
+            fit.set([300, child]);
+            let (mut quick, mut whole) = (Vec::new(), Vec::new());
+            threshold.screen_child((&parent, &mut extremes), &fit, (base, 0.1), &mut quick);
+            threshold.screen(&parent, &fit, (base, 0.1), &mut whole);
+            prop_assert_eq!(quick, whole);
+        }
+    }
+
+    #[test]
+    fn elementary_functions_equal_the_standard_ones(power in -590.0..700.0f64, near_one in 0.5..2.0f64) {
+        for x in [power.exp(), near_one, 1.0, 2f64.sqrt()] {
+            assert_relative_eq!(ln(x), x.ln(), max_relative = 1e-15, epsilon = 0.0);
+            assert_relative_eq!(exp(x.ln()), x.ln().exp(), max_relative = 1e-15, epsilon = 0.0);
+        }
+        prop_assert_eq!([exp(-601.0), exp(-1e300), exp(f64::NEG_INFINITY)], [0.0; 3]);
+    }
+
+    #[test]
     fn odds_follow_any_flips(
         seed: u64,
         size in 1..100usize,
@@ -267,4 +292,24 @@ fn a_large_offset_costs_no_digits() {
     assert_eq!(Scale::standardize(&mut plain).length(), Scale::standardize(&mut shifted).length());
     assert_eq!(plain, shifted);
     assert!(Scale::of(&[0.1 + 0.2, 0.3, 0.3]).is_constant());
+}
+
+#[test]
+fn rows_of_a_wide_matrix_have_the_same_bits_alone_together_and_stored() {
+    let (data, wanted) =
+        (Data::new(1, 16_390, 1.0), Vec::from_iter((5..16_390).rev().step_by(400)));
+    let [alone, together] =
+        [(); 2].map(|()| CrossProducts::new(data.x.clone()).with_memory_limit(0));
+    let rows = together.fetch_rows(wanted.iter().copied());
+    assert_eq!(rows.len(), wanted.len());
+    for &i in &wanted {
+        let row = Vec::from_iter(together.row(i).tail(0));
+        assert!(rows.iter().any(|held| std::ptr::eq(&**held, &*together.row(i))), "computed again");
+        assert!(
+            [&alone, &data.variables].iter().all(|it| it.row(i).tail(0).eq(row.iter().copied()))
+        );
+        for j in [0, 7, i, 16_383, 16_389] {
+            assert_abs_diff_eq!(row[j], data.x.col(i).transpose() * data.x.col(j), epsilon = 1e-14);
+        }
+    }
 }

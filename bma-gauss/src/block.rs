@@ -107,7 +107,9 @@ impl<'a> Block<'a> {
             let mut table = Aligned::filled(0.0, (self.size - candidate - 1) * Bmalr::BLOCK);
             for (lane, Lane { products, .. }) in self.lanes.iter().enumerate() {
                 let rows = table.as_chunks_mut::<{ Bmalr::BLOCK }>().0;
-                products.read_row(candidate, candidate + 1, |later, product| rows[later][lane] = product);
+                products.read_row(candidate, candidate + 1, |later, product| {
+                    rows[later][lane] = product
+                });
             }
             Arc::new(table)
         };
@@ -178,8 +180,7 @@ pub(crate) fn weigh_lanes(
             table.iter().skip(lane).step_by(Bmalr::BLOCK).map(|sum| sum / total).collect()
         };
         let (mut probabilities, mut log_odds) = (column(&sums.inclusion), Vec::new());
-        for (probability, &prior) in probabilities.iter_mut().zip(lanes[lane].prior_log_odds)
-        {
+        for (probability, &prior) in probabilities.iter_mut().zip(lanes[lane].prior_log_odds) {
             *probability = if prior == f64::INFINITY { 1.0 } else { probability.min(1.0) };
             log_odds.push(bma_core::log_odds(*probability).clamp(f64::MIN, f64::MAX));
         }

@@ -285,8 +285,10 @@ impl Bmalr {
         }
         let done = AtomicU64::new(0);
         let blocks = targets.par_chunks(Self::BLOCK).map(|block| {
-            let lane = |&(products, prior_log_odds)| Lane { products, prior_log_odds, without: None };
-            let parents = self.run_block(&Vec::from_iter(block.iter().map(lane)), is_shared, control)?;
+            let lane =
+                |&(products, prior_log_odds)| Lane { products, prior_log_odds, without: None };
+            let parents =
+                self.run_block(&Vec::from_iter(block.iter().map(lane)), is_shared, control)?;
             let count = block.len() as u64;
             control.report(done.fetch_add(count, Ordering::Relaxed) + count, targets.len() as u64);
             Ok(parents)

@@ -2,7 +2,7 @@
 
 use approx::assert_abs_diff_eq;
 use bma_core::internal::log_sum_exp;
-use bma_core::{CrossProducts, Scale};
+use bma_core::{CrossProducts, LeastSquares, Row, Scale};
 use bma_gauss::faer::linalg::solvers::Solve;
 use bma_gauss::faer::{Col, Mat};
 use bma_gauss::*;
@@ -44,6 +44,7 @@ proptest! {
         room in 1..4usize,
         samples in prop::sample::select(vec![1.0, 7.3, 50.0, 51.0, 400.0, 5000.5]),
         full: bool,
+        lists: bool,
     ) {
         let (size, data) = (priors.len(), chain(seed, 30, priors.len()));
         let (matrix, fan_in) = (correlation(&data), room + priors.iter().filter(|&&prior| prior == 1.0).count());
@@ -55,7 +56,7 @@ proptest! {
         let prior_of = |target: usize, j: usize| if j == target { 0.0 } else { priors[j] };
         let log_odds: Vec<Vec<f64>> = (0..size).map(|t| (0..size).map(|j| bma_core::log_odds(prior_of(t, j))).collect()).collect();
         let targets: Vec<Target<'_>> = (0..size).map(|t| Target { correlations: matrix.col_as_slice(t), prior_log_odds: &log_odds[t] }).collect();
-        let bmalr = Bmalr::new().max_fan_in(fan_in).effective_samples(samples).best_sets(2);
+        let bmalr = Bmalr::new().max_fan_in(fan_in).effective_samples(samples).best_sets(2 * usize::from(lists));
         let bmalr = bmalr.score(if full { Score::Full } else { Score::Simplified });
         let found = bmalr.run(&CrossProducts::from_fn(size, |i, j| matrix[(i, j)]), &targets, Control::new()).unwrap();
 
@@ -68,8 +69,10 @@ proptest! {
             }).collect();
             let total = log_sum_exp(&scores);
             let best = (0..sets.len()).max_by(|&a, &b| scores[a].total_cmp(&scores[b])).unwrap();
-            prop_assert_eq!(&found.best_sets[0].parents, &sets[best]);
-            assert_abs_diff_eq!(found.best_sets[0].probability, (scores[best] - total).exp(), epsilon = 1e-9);
+            if lists {
+                prop_assert_eq!(&found.best_sets[0].parents, &sets[best]);
+                assert_abs_diff_eq!(found.best_sets[0].probability, (scores[best] - total).exp(), epsilon = 1e-9);
+            }
             let mut effects = vec![0.0; size];
             for (set, score) in sets.iter().zip(&scores) {
                 let ridge = Mat::from_fn(set.len(), set.len(), |i, j| f64::from(i == j) + samples * matrix[(set[i], set[j])]);
@@ -87,6 +90,23 @@ proptest! {
                     assert_abs_diff_eq!(found.log_odds[j], with - without, epsilon = 1e-3);
                 }
             }
+        }
+    }
+
+    #[test]
+    fn targets_with_their_own_products_equal_each_alone(seed: u64, size in 1..14usize, fan_in in 1..5usize, count in 1..20u64) {
+        let all = Vec::from_iter((0..count).map(|target| correlation(&chain(seed ^ target, 30, size + 1))));
+        let (priors, private) = (vec![-1.0; size], seed as usize % size);
+        // The private variable's entries in the shared matrix are another's.
+        let lacking = |all: &Mat<f64>| CrossProducts::from_fn(size, |i, j| if i == private || j == private { 0.1 } else { all[(i, j)] });
+        let parts = Vec::from_iter(all.iter().map(|it| (lacking(it), Row::new(&it.col_as_slice(private)[..size]), &it.col_as_slice(size)[..size])));
+        let targets = parts.iter().map(|(shared, row, response)| (LeastSquares::new(shared, response).with_private_variable(private, row), &priors[..]));
+        let bmalr = Bmalr::new().max_fan_in(fan_in);
+        for (found, all) in bmalr.run_apart(&Vec::from_iter(targets), Control::new()).unwrap().iter().zip(&all) {
+            let target = Target { correlations: &all.col_as_slice(size)[..size], prior_log_odds: &priors };
+            let alone = bmalr.run(&CrossProducts::from_fn(size, |i, j| all[(i, j)]), &[target], Control::new()).unwrap();
+            assert_abs_diff_eq!(found.probabilities[..], alone[0].probabilities[..], epsilon = 1e-10);
+            assert_abs_diff_eq!(found.effects[..], alone[0].effects[..], epsilon = 1e-10);
         }
     }
 }

@@ -29,5 +29,3 @@ pub use sampler::Sampler;
 pub use search::{Engine, Search};
 pub use window::{Seen, Window};
 pub use {bma_core, faer};
-#[doc(hidden)]
-pub use sampler::knob;

@@ -58,8 +58,7 @@ impl Scored {
         variable: usize,
         gain: f64,
     ) -> Self {
-        let prior =
-            self.log_prior + problem.step_log_odds(self.size, variable);
+        let prior = self.log_prior + problem.step_log_odds(self.size, variable);
         Self::new(likelihood, self.size + 1, self.unexplained - gain, prior)
     }
 
@@ -71,8 +70,7 @@ impl Scored {
         fit: &Subset<'_>,
         position: usize,
     ) -> Self {
-        let step =
-            problem.step_log_odds(self.size - 1, fit.members()[position]);
+        let step = problem.step_log_odds(self.size - 1, fit.members()[position]);
         let unexplained = self.unexplained + fit.member_residual(position).gain();
         Self::new(likelihood, self.size - 1, unexplained, self.log_prior - step)
     }

@@ -1,8 +1,8 @@
 //! The result of a search, in standardised units.
 
-use bma_core::internal::vectorized;
 use bma_core::Likelihood;
 use bma_core::internal::ln;
+use bma_core::internal::vectorized;
 use serde::{Deserialize, Serialize};
 
 use crate::models::Models;
@@ -63,7 +63,9 @@ impl Posterior {
         vectorized(
             #[inline(always)]
             || {
-                for ((with, log_odds), &without) in inclusion.iter_mut().zip(&mut log_odds).zip(&exclusion) {
+                for ((with, log_odds), &without) in
+                    inclusion.iter_mut().zip(&mut log_odds).zip(&exclusion)
+                {
                     let odds = *with / without;
                     *log_odds = if odds > 0.0 { ln(odds.max(1e-307)) } else { f64::MIN };
                     *log_odds = if odds > 1e300 { f64::INFINITY } else { *log_odds };
@@ -72,7 +74,8 @@ impl Posterior {
             },
         );
         let mut best = None;
-        for (variable, (log_odds, &prior)) in log_odds.iter_mut().zip(problem.log_odds).enumerate() {
+        for (variable, (log_odds, &prior)) in log_odds.iter_mut().zip(problem.log_odds).enumerate()
+        {
             if prior == f64::INFINITY {
                 (inclusion[variable], *log_odds) = (1.0, f64::MAX);
             } else if *log_odds == f64::INFINITY {

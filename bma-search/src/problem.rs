@@ -34,7 +34,9 @@ impl<'a> Problem<'a> {
         require_length("prior log-odds", least_squares.size(), prior_log_odds.len())?;
         require(samples >= 4.0 && samples.is_finite(), "the sample size", "at least 4", samples)?;
         let (mut fit, mut free) = (Subset::new(least_squares), prior_log_odds.len());
-        for (variable, &log_odds) in prior_log_odds.iter().enumerate().filter(|it| !it.1.is_finite()) {
+        for (variable, &log_odds) in
+            prior_log_odds.iter().enumerate().filter(|it| !it.1.is_finite())
+        {
             require(!log_odds.is_nan(), "a prior", "a number", log_odds)?;
             free -= 1;
             if log_odds == f64::INFINITY && fit.residual(variable).variance >= COLLINEAR {

@@ -85,7 +85,11 @@ impl Reservoir {
 
     /// Offers models that weigh what they score. `model` is called only for those that may be kept.
     #[inline(always)]
-    pub(crate) fn offer_all(&mut self, scores: &[f64], model: impl Fn(usize) -> (Scored, Vec<usize>)) {
+    pub(crate) fn offer_all(
+        &mut self,
+        scores: &[f64],
+        model: impl Fn(usize) -> (Scored, Vec<usize>),
+    ) {
         let first = self.draws.wrapping_add(1);
         self.draws = self.draws.wrapping_add(scores.len() as u64);
         let mut kept = 0u64;
@@ -95,7 +99,12 @@ impl Reservoir {
         }
         while kept != 0 {
             let (scored, members) = model(kept.trailing_zeros() as usize);
-            self.consider(first.wrapping_add(kept.trailing_zeros().into()), scored, scored.score, &members);
+            self.consider(
+                first.wrapping_add(kept.trailing_zeros().into()),
+                scored,
+                scored.score,
+                &members,
+            );
             kept &= kept - 1;
         }
     }

@@ -105,7 +105,10 @@ impl Sums {
 
     pub(crate) fn scale(&mut self, factor: f64) {
         self.total *= factor;
-        for sums in [&mut self.inclusion, &mut self.mean, &mut self.square, &mut self.sizes].into_iter().chain(&mut self.exclusion) {
+        for sums in [&mut self.inclusion, &mut self.mean, &mut self.square, &mut self.sizes]
+            .into_iter()
+            .chain(&mut self.exclusion)
+        {
             sums.iter_mut().for_each(|sum| *sum *= factor);
         }
     }

@@ -1,5 +1,6 @@
 //! Dense products on tiles fixed by the shapes, so that no result depends on the threads.
 
+pub(crate) use bma_core::internal::columns_of;
 use bma_core::{Scale, products};
 use faer::linalg::matmul::matmul;
 use faer::{Accum, Mat, MatMut, MatRef, Par, Side};
@@ -48,10 +49,6 @@ pub(crate) fn rows_of(matrix: MatRef<'_, f64>, rows: &Picks) -> Mat<f64> {
         Picks::Run(run) => matrix.subrows(run.start, run.len()).to_owned(),
         Picks::List(rows) => Mat::from_fn(rows.len(), matrix.ncols(), |i, j| matrix[(rows[i], j)]),
     }
-}
-
-pub(crate) fn columns_of(matrix: MatRef<'_, f64>, columns: &[usize]) -> Mat<f64> {
-    Mat::from_fn(matrix.nrows(), columns.len(), |i, j| matrix[(i, columns[j])])
 }
 
 /// The columns of a matrix as slices, in parallel.

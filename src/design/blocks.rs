@@ -121,8 +121,9 @@ impl Block<'_> {
             Ok(values) => return product(values, right.matrix),
             Err(sparse) => sparse,
         };
-        let (strips, shared) =
-            right.sparse.get_or_init(|| (Strips::new(right.matrix), product(*loadings, right.matrix)));
+        let (strips, shared) = right
+            .sparse
+            .get_or_init(|| (Strips::new(right.matrix), product(*loadings, right.matrix)));
         let mut result = Mat::zeros(self.rows(), right.matrix.ncols());
         add_product(result.as_mut(), directions.as_ref(), shared.as_ref(), 1.0);
         let part = |tiles: &[SparseTile]| {
@@ -130,7 +131,8 @@ impl Block<'_> {
             tiles.iter().for_each(|tile| tile.add_times(strips, &mut sum));
             sum
         };
-        let parts: Vec<_> = tiles.par_chunks(tiles.len().div_ceil(PARTS).max(4)).map(part).collect();
+        let parts: Vec<_> =
+            tiles.par_chunks(tiles.len().div_ceil(PARTS).max(4)).map(part).collect();
         parts.iter().for_each(|part| part.add_to(result.as_mut()));
         result
     }

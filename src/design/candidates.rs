@@ -17,7 +17,8 @@ fn share(whole: f64, count: usize) -> f64 {
 impl Layout<'_> {
     /// Each term's prior log-odds: −∞ for those that are constant or are the target itself.
     pub(crate) fn by_term(&self, regression: &Regression, priors: &TargetPriors) -> Vec<f64> {
-        let of_owner = |it: &Option<usize>| it.map_or(priors.hidden_input, |it| priors.regulators[it]);
+        let of_owner =
+            |it: &Option<usize>| it.map_or(priors.hidden_input, |it| priors.regulators[it]);
         let mut all = Vec::from_iter(self.owners.iter().map(of_owner));
         if self.has_shared_regulators {
             let mut first = 0;

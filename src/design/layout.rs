@@ -68,7 +68,16 @@ impl<'a> Layout<'a> {
         let owners: Vec<_> =
             terms.iter().map(|term| roster.regulator(numbers[term.regulator()?])).collect();
         let has_shared_regulators = owners.windows(2).any(|it| it[0].is_some() && it[0] == it[1]);
-        Self { frame: Arc::new(frame), numbers, locals, terms, owners, has_shared_regulators, own_past_term, earlier }
+        Self {
+            frame: Arc::new(frame),
+            numbers,
+            locals,
+            terms,
+            owners,
+            has_shared_regulators,
+            own_past_term,
+            earlier,
+        }
     }
 
     /// The frame's number of a gene of the roster, if it varies here.

@@ -1,6 +1,7 @@
 //! The cross-products that all regressions share.
 
-use std::sync::Arc;
+use std::borrow::Cow;
+use std::sync::{Arc, OnceLock};
 
 use bma_core::{Control, CrossProducts, Row, StreamedProducts, products};
 use faer::{Mat, MatRef};
@@ -15,6 +16,9 @@ use super::{Columns, InferError, Regression, Term, Variables, check_cancelled};
 /// products have the same bits whichever other targets a run has.
 pub(crate) const GROUP: usize = bma_gauss::Bmalr::BLOCK;
 
+/// The most bytes of a view's products that are kept between rounds.
+const MOST_KEPT: usize = 1 << 29;
+
 /// Where the terms' products with one column per target come from.
 #[derive(Debug)]
 enum Source<'a> {
@@ -22,8 +26,8 @@ enum Source<'a> {
     Terms,
     /// With fewer terms than rows, the products are smaller than the columns.
     Stored(StreamedProducts),
-    /// The terms and the columns.
-    Held(Box<[Columns<'a>; 2]>),
+    /// The terms and the columns, and the products of the first few groups, once they have been made.
+    Held(Box<[Columns<'a>; 2]>, Vec<OnceLock<Mat<f64>>>),
 }
 
 #[derive(Debug)]
@@ -39,7 +43,7 @@ impl<'a> PerTarget<'a> {
             Some(all) if terms.len() < terms.rows() => {
                 Source::Stored(StreamedProducts::new(terms.len(), all.len()))
             }
-            Some(all) => Source::Held(Box::new([terms.clone(), all.clone()])),
+            Some(all) => Source::Held(Box::new([terms.clone(), all.clone()]), Vec::new()),
         };
         Self { source, lengths: columns.unwrap_or(terms).lengths.clone() }
     }
@@ -50,23 +54,35 @@ impl<'a> PerTarget<'a> {
         }
     }
 
+    /// Keeps up to this many bytes of products for the next round.
+    fn keep(&mut self, bytes: usize) {
+        if let Source::Held(held, kept) = &mut self.source {
+            let room = bytes / (8 * GROUP * held[0].len().max(1));
+            kept.resize(room.min(held[1].len().div_ceil(GROUP)), OnceLock::new());
+        }
+    }
+
     /// The products of some targets of one [`GROUP`].
     fn products(&self, terms: &CrossProducts, targets: &[usize]) -> Vec<Vec<f64>> {
         let start = targets.first().map_or(0, |target| target / GROUP * GROUP);
         let group = match &self.source {
-            Source::Held(held)
-                if let [Some(terms), Some(all)] = held.each_ref().map(Columns::held) =>
+            Source::Held(held, kept)
+                if let [Some(terms), Some(all)] = held.each_ref().map(Columns::held)
+                    && !targets.is_empty() =>
             {
-                products(terms, all.subcols(start, GROUP.min(all.ncols() - start)))
+                // The side that comes first is copied, so that is the small one.
+                let make = || products(all.subcols(start, GROUP.min(all.ncols() - start)), terms);
+                kept.get(start / GROUP)
+                    .map_or_else(|| Cow::Owned(make()), |it| Cow::Borrowed(it.get_or_init(make)))
             }
-            _ => Mat::new(),
+            _ => Cow::Owned(Mat::new()),
         };
         let is_row = |_: &usize| matches!(self.source, Source::Terms);
         let _rows = terms.fetch_rows(targets.iter().copied().filter(is_row));
         let column = |&target: &usize| match &self.source {
             Source::Terms => terms.row(target).tail(0).collect(),
             Source::Stored(all) => all.column(target).to_vec(),
-            Source::Held(_) => group.col_as_slice(target - start).to_vec(),
+            Source::Held(..) => group.row(target - start).iter().copied().collect(),
         };
         targets.iter().map(column).collect()
     }
@@ -88,6 +104,8 @@ pub(crate) struct Design<'a> {
     responses: PerTarget<'a>,
     pasts: Option<Pasts<'a>>,
     downdater: Option<Downdater<'a>>,
+    /// What the shared cross-products leave.
+    spare_bytes: usize,
     /// The rows, less one for each covariate.
     pub(crate) samples: usize,
 }
@@ -124,7 +142,9 @@ impl<'a> Design<'a> {
             }
             let Some(now) = responses_now.as_ref().map(|it| it.at(first)) else { return };
             responses.add(terms, &now);
-            let Some((pasts, before)) = pasts.as_mut().zip(responses_before.as_ref()) else { return };
+            let Some((pasts, before)) = pasts.as_mut().zip(responses_before.as_ref()) else {
+                return;
+            };
             let before = before.at(first);
             pasts.columns.add(terms, &before);
             let Some((now, before)) = now.dense().zip(before.dense()) else { return };
@@ -133,19 +153,30 @@ impl<'a> Design<'a> {
             }
         })?;
         check_cancelled(control)?;
-        // What the shared cross-products leave is for those of each thread's target.
+        // Half of what the shared cross-products leave is for those of each thread's target.
         let size = candidates.len();
-        let rest = usize::from(stores_own) * spare_bytes.saturating_sub(size * CrossProducts::row_bytes(size));
+        let rest = spare_bytes.saturating_sub(size * CrossProducts::row_bytes(size));
+        let each = if stores_own { rest / 2 / rayon::current_num_threads() } else { 0 };
         let downdater = (!candidates.frame.left_out.is_empty())
-            .then(|| Downdater::new(&variables, rest / rayon::current_num_threads(), control));
+            .then(|| Downdater::new(&variables, each, control));
         Ok(Self {
             terms: held.unwrap_or_else(|| Arc::new(streamed.into_cross_products())),
             term_lengths: candidates.lengths.as_slice().into(),
             responses,
             pasts,
             downdater: downdater.transpose()?,
+            spare_bytes: rest,
             samples: variables.samples,
         })
+    }
+
+    /// For targets that are solved more than once: keeps their products with the terms, as far as half
+    /// of the spare memory goes.
+    pub(crate) fn keep_products(&mut self) {
+        let bytes = (self.spare_bytes / 2).min(MOST_KEPT);
+        let each = if self.pasts.is_some() { bytes / 2 } else { bytes };
+        self.responses.keep(each);
+        self.pasts.iter_mut().for_each(|pasts| pasts.columns.keep(each));
     }
 
     /// Computes the terms' cross-products now, if they fit, and not as they are needed.

@@ -46,7 +46,9 @@ impl Recipe {
     /// Whether a variable is one function of its gene's value in each row's own sample.
     pub(super) fn is_plain(frame: &Frame<'_>, variable: &Variable) -> bool {
         let has_all_rows = |gene| !frame.left_out.contains_key(&gene);
-        frame.series.is_none() && variable.gene().is_some() && variable.target().is_none_or(has_all_rows)
+        frame.series.is_none()
+            && variable.gene().is_some()
+            && variable.target().is_none_or(has_all_rows)
     }
 
     /// Measures a plain variable from its values that are not 0. Also gives the sum of its fourth
@@ -91,7 +93,10 @@ impl Recipe {
             && Self::is_plain(frame, &self.variable)
         {
             for (sample, value) in column.entries_in(run.clone()).filter(|it| it.1 != 0.0) {
-                take(sample - run.start, self.scale.apply(transform.apply(value, self.floor)) - zero);
+                take(
+                    sample - run.start,
+                    self.scale.apply(transform.apply(value, self.floor)) - zero,
+                );
             }
         } else {
             let mut values = vec![0.0; rows.rows.iter().len()];

@@ -45,8 +45,13 @@ impl Transform {
 /// `ln(1 + x)`. Most counts are small, and are looked up.
 #[inline]
 fn log_count(count: f64) -> f64 {
-    static SMALL: LazyLock<[f64; 256]> = LazyLock::new(|| std::array::from_fn(|it| (it as f64).ln_1p()));
-    if f64::from(count as u8) == count { SMALL[usize::from(count as u8)] } else { count.max(0.0).ln_1p() }
+    static SMALL: LazyLock<[f64; 256]> =
+        LazyLock::new(|| std::array::from_fn(|it| (it as f64).ln_1p()));
+    if f64::from(count as u8) == count {
+        SMALL[usize::from(count as u8)]
+    } else {
+        count.max(0.0).ln_1p()
+    }
 }
 
 /// Half of the smallest positive value.

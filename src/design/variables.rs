@@ -74,7 +74,9 @@ impl<'a> Variables<'a> {
         let basis = Arc::new(basis);
         let (mut known, mut left) = (Some(loadings), Vec::new());
         // The responses come first: without any of their own, there are no pasts either.
-        for columns in self.responses.iter_mut().chain(&mut self.pasts).chain([&mut self.candidates]) {
+        for columns in
+            self.responses.iter_mut().chain(&mut self.pasts).chain([&mut self.candidates])
+        {
             let loadings = match known.take() {
                 Some(loadings) => loadings,
                 None => columns.loadings(Mat::as_ref(&basis), control)?,

@@ -89,6 +89,20 @@ impl Column {
                 out.fill(function(0.0));
                 self.entries_in(run.clone()).for_each(|(at, x)| out[at - run.start] = function(x));
             }
+            // Picks this close are found sooner by walking than by searching.
+            (Self::Sparse { samples, values }, Picks::List(picks))
+                if 64 * picks.len() > samples.len() && picks.is_sorted() =>
+            {
+                let (zero, mut at) = (function(0.0), 0);
+                for (out, &pick) in out.iter_mut().zip(picks) {
+                    at += samples[at..].iter().take_while(|&&it| (it as usize) < pick).count();
+                    *out = if samples.get(at) == Some(&(pick as u32)) {
+                        function(values[at])
+                    } else {
+                        zero
+                    };
+                }
+            }
             (_, Picks::List(samples)) => {
                 out.iter_mut().zip(samples).for_each(|(out, &at)| *out = function(self.get(at)));
             }
@@ -168,7 +182,8 @@ impl Column {
 /// How many of some ascending samples are under `bound`. The search starts where evenly spread
 /// ones would put it, since each step of a bisection of a long column misses the cache.
 fn count_below(samples: &[u32], bound: usize) -> usize {
-    let (end, is_below) = (samples.last().map_or(0, |&it| it as usize + 1), |it: &u32| (*it as usize) < bound);
+    let (end, is_below) =
+        (samples.last().map_or(0, |&it| it as usize + 1), |it: &u32| (*it as usize) < bound);
     if bound >= end {
         return samples.len();
     }

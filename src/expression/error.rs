@@ -55,6 +55,9 @@ pub enum DataError {
     /// A value is too large to square.
     #[error("gene {gene:?} has the value {value:e}: values must be at most 1e100 in size")]
     Huge { gene: String, value: f64 },
+    /// The cancel flag was set.
+    #[error("cancelled")]
+    Cancelled,
     /// No regulator can be given an activity.
     #[error("no regulator has {least} or more targets in the data")]
     FewTargets { least: usize },

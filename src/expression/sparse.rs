@@ -136,7 +136,10 @@ impl SparseColumns {
 
     pub(crate) fn finish(mut self) -> Vec<Column> {
         self.flush();
-        self.columns.into_par_iter().map(|(samples, values)| Column::sparse(samples, values)).collect()
+        self.columns
+            .into_par_iter()
+            .map(|(samples, values)| Column::sparse(samples, values))
+            .collect()
     }
 }
 

@@ -18,7 +18,6 @@ pub use report::{OldLog, Report};
 pub use solver::Round;
 pub(crate) use solver::{
     Combined, Demand, Estimates, Findings, Job, JobSize, Lessons, Profile, Solver, Target,
-    solve_each,
 };
 
 /// How to infer each target's regulators. The default is [`Auto`].

@@ -223,7 +223,8 @@ pub(crate) struct Job<'j, 'a> {
 impl<'a> Job<'_, 'a> {
     /// The designs of the variables as they are.
     pub(crate) fn into_designs(self) -> Result<Vec<Design<'a>>, InferError> {
-        let design = |variables| Design::new(variables, (self.spare_bytes, self.stores_own), self.control);
+        let design =
+            |variables| Design::new(variables, (self.spare_bytes, self.stores_own), self.control);
         self.variables.into_iter().map(design).collect()
     }
 }

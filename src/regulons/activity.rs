@@ -1,12 +1,12 @@
 //! Each regulator's activity in each sample, from its targets.
 
-use bma_core::MAX_MAGNITUDE;
 use bma_core::internal::{deserialize_checked, require_within};
+use bma_core::{Control, MAX_MAGNITUDE};
 use faer::linalg::solvers::DenseSolveCore;
 use faer::{Mat, MatRef, Side};
 use serde::Serialize;
 
-use super::sums::Sums;
+use super::sums::{Sums, check_cancelled};
 use crate::design::algebra::product;
 use crate::expression::{DataError, ExpressionView, Values};
 use crate::names::Matcher;
@@ -101,6 +101,16 @@ impl Activity {
         expression: &ExpressionView<'_>,
         network: &KnownEdges,
     ) -> Result<Activities, DataError> {
+        self.run_with(expression, network, Control::new())
+    }
+
+    /// The same, with progress and cancellation.
+    pub fn run_with(
+        &self,
+        expression: &ExpressionView<'_>,
+        network: &KnownEdges,
+        control: Control<'_>,
+    ) -> Result<Activities, DataError> {
         expression.check()?;
         let genes = genes_to_use(expression)?;
         let (regulators, targets) = self.regulons(expression, &genes, network)?;
@@ -111,7 +121,11 @@ impl Activity {
             MOST_SCORES,
         )?;
         let values = self.values.unwrap_or_else(|| expression.kind_of_values());
-        let scores = regress(Sums::new(expression, values, &genes, &targets)?, &targets);
+        let scores = regress(
+            Sums::new(expression, values, (&genes, &targets), control)?,
+            &targets,
+            control,
+        )?;
         Ok(Activities { regulators, samples: expression.sample_labels(), scores })
     }
 
@@ -151,8 +165,7 @@ impl Activity {
 }
 
 /// The variance of some targets over that of all genes, and nearer to 1 the fewer samples show it.
-fn noisiness(targets: &[(usize, f64)], variances: &[f64], samples: usize) -> f64 {
-    let usual = variances.iter().sum::<f64>() / variances.len() as f64;
+fn noisiness(targets: &[(usize, f64)], (variances, usual): (&[f64], f64), samples: usize) -> f64 {
     let total = |of: &dyn Fn(usize) -> f64| -> f64 {
         targets.iter().map(|&(gene, weight)| weight * weight * of(gene)).sum()
     };
@@ -165,7 +178,8 @@ fn noisiness(targets: &[(usize, f64)], variances: &[f64], samples: usize) -> f64
 fn regress(
     Sums { weighted: mut scores, plain, means, variances }: Sums,
     regulons: &Targets,
-) -> Mat<f64> {
+    control: Control<'_>,
+) -> Result<Mat<f64>, DataError> {
     let (genes, count) = (means.len() as f64, regulons.len());
     let centre = means.iter().sum::<f64>() / genes;
     let spread = means.iter().map(|mean| (mean - centre).powi(2)).sum::<f64>().sqrt();
@@ -194,10 +208,13 @@ fn regress(
     gram = Mat::from_fn(count, count, ridged);
     let mut solver =
         gram.llt(Side::Lower).expect("a ridge makes cross-products positive definite").inverse();
+    let usual = variances.iter().sum::<f64>() / genes;
     for at in 0..count {
         let variance = solver[(at, at)] - RIDGE * solver.col(at).squared_norm_l2();
-        let scale =
-            reciprocal_root(variance * noisiness(&regulons[at], &variances, plain.len()), 1e-12);
+        let scale = reciprocal_root(
+            variance * noisiness(&regulons[at], (&variances, usual), plain.len()),
+            1e-12,
+        );
         solver
             .col_as_slice_mut(at)
             .iter_mut()
@@ -211,6 +228,7 @@ fn regress(
         (own, freedom.sqrt() * reciprocal_root(squares - dot(own, own), 1e-12 * squares))
     };
     for (first, samples) in (0..).step_by(2048).zip(plain.chunks(2048)) {
+        check_cancelled(control)?;
         let samples = Vec::from_iter(samples.iter().map(of_sample));
         let block = Mat::from_fn(samples.len(), count, |row, at| {
             (scores[(first + row, at)] - dot(samples[row].0, shared[at])) * samples[row].1
@@ -219,7 +237,7 @@ fn regress(
             .subrows_mut(first, samples.len())
             .copy_from(product(block.as_ref(), solver.as_ref()));
     }
-    scores
+    Ok(scores)
 }
 
 impl Activities {

@@ -1,10 +1,15 @@
 //! One pass over the values, which keeps them sparse.
 
+use bma_core::Control;
 use faer::Mat;
 use rayon::prelude::*;
 
 use crate::design::algebra::par_columns;
 use crate::expression::{Column, DataError, ExpressionView, Values};
+
+pub(super) fn check_cancelled(control: Control<'_>) -> Result<(), DataError> {
+    if control.is_cancelled() { Err(DataError::Cancelled) } else { Ok(()) }
+}
 
 /// Sums over genes of the values on a log scale.
 pub(super) struct Sums {
@@ -22,8 +27,8 @@ impl Sums {
     pub(super) fn new(
         expression: &ExpressionView<'_>,
         values: Values,
-        genes: &[usize],
-        regulons: &[Vec<(usize, f64)>],
+        (genes, regulons): (&[usize], &[Vec<(usize, f64)>]),
+        control: Control<'_>,
     ) -> Result<Self, DataError> {
         let samples = expression.sample_count();
         let sizes = (values == Values::Counts).then(|| expression.library_sizes()).transpose()?;
@@ -46,6 +51,8 @@ impl Sums {
             variances: Vec::new(),
         };
         for band in expression.bands(genes) {
+            check_cancelled(control)?;
+            control.report(sums.means.len() as u64, genes.len() as u64);
             let columns = expression.map_columns(band.iter().map(|&gene| (gene, ())), logged);
             let first = sums.means.len();
             for column in &columns {

@@ -10,7 +10,9 @@ use crate::network::Link;
 /// A job this small fits any machine, so the system need not be asked.
 pub(crate) const SURELY_FREE: usize = 64 << 20;
 
-pub(crate) fn machine_budget() -> usize {
+/// The default memory budget in bytes: three quarters of what the machine or the cgroup allows.
+/// Processes that share a machine should each be given their part of it.
+pub fn machine_budget() -> usize {
     let Ok(mut system) = sysinfo::System::new() else { return usize::MAX };
     system.refresh_memory();
     // A batch scheduler limits the process's own cgroup, and a container the root of all that it sees.
@@ -49,7 +51,8 @@ pub(super) fn spare_bytes(
             + demand.bytes;
         // A knocked-out target has cross-products of its own.
         let copies = if frame.expression.knockouts().is_empty() { 1 } else { 1 + threads };
-        wanted = wanted.saturating_add(copies * terms * CrossProducts::row_bytes(terms));
+        let rows = copies * terms + frame.genes.len() * layout.columns_per_target();
+        wanted = wanted.saturating_add(2 * rows * CrossProducts::row_bytes(terms));
     }
     let small = needed.saturating_add(wanted) <= SURELY_FREE;
     let budget = settings

@@ -13,6 +13,7 @@ mod unit;
 
 pub use executor::{Deliver, Executor, Outcome, Threads};
 pub(crate) use log_choice::log_paths;
-pub(crate) use memory::{SURELY_FREE, machine_budget};
+pub(crate) use memory::SURELY_FREE;
+pub use memory::machine_budget;
 pub use plan::Plan;
 pub use settings::Inference;

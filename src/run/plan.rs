@@ -171,7 +171,10 @@ impl<'a> Plan<'a> {
             stores_own: profile.at_once == 1,
             control,
         };
-        let (solver, designs) = S::prepare(method, job)?;
+        let (solver, mut designs) = S::prepare(method, job)?;
+        if solver.learning_rounds() > 0 {
+            designs[solver.main_view()].keep_products();
+        }
         if settings.top_candidates.is_none() {
             designs.iter().try_for_each(|design| design.fill(control))?;
         }

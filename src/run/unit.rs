@@ -93,30 +93,34 @@ impl Plan<'_> {
         targets.sort_unstable();
         let regressions =
             targets.chunk_by(|a, b| a / GROUP == b / GROUP).flat_map(|it| design.regressions(it));
-        let (shared, apart): (Vec<_>, Vec<_>) = regressions.partition(|it| self.is_shared(view, it));
+        let (shared, apart): (Vec<_>, Vec<_>) =
+            regressions.partition(|it| self.is_shared(view, it));
 
         let shared: Vec<_> =
             shared.into_par_iter().map(|it| self.target(view, it, baseline)).collect();
         let estimates = self.solver.solve_together(&shared, round, control)?;
-        let shared = shared
-            .par_iter()
-            .zip(estimates)
-            .map(|(target, found)| summarize(self, target, found));
+        let shared =
+            shared.par_iter().zip(estimates).map(|(target, found)| summarize(self, target, found));
         // These have cross-products of their own, so each is made only when its turn comes.
-        let apart = apart.into_par_iter().chunks(self.profile.at_once).with_max_len(1).map(|some| {
-            let targets = some.into_par_iter().map(|it| self.target(view, it, baseline));
-            let (varying, constant): (Vec<_>, Vec<_>) = targets.partition(|it| it.regression.varies());
-            let found = self.solver.solve_together(&varying, round, control)?;
-            let found = found.into_iter().chain(std::iter::repeat_with(Estimates::default));
-            let all = varying.iter().chain(&constant).zip(found);
-            Ok(Vec::from_iter(all.map(|(target, found)| summarize(self, target, found))))
-        });
-        let (shared, apart): (Vec<_>, Vec<Result<_, InferError>>) = rayon::join(|| shared.collect(), || apart.collect());
+        let apart =
+            apart.into_par_iter().chunks(self.profile.at_once).with_max_len(1).map(|some| {
+                let targets = some.into_par_iter().map(|it| self.target(view, it, baseline));
+                let (varying, constant): (Vec<_>, Vec<_>) =
+                    targets.partition(|it| it.regression.varies());
+                let found = self.solver.solve_together(&varying, round, control)?;
+                let found = found.into_iter().chain(std::iter::repeat_with(Estimates::default));
+                let all = varying.iter().chain(&constant).zip(found);
+                Ok(Vec::from_iter(all.map(|(target, found)| summarize(self, target, found))))
+            });
+        let (shared, apart): (Vec<_>, Vec<Result<_, InferError>>) =
+            rayon::join(|| shared.collect(), || apart.collect());
         apart.into_iter().try_fold(shared, |all, more| Ok(all.into_iter().chain(more?).collect()))
     }
 
     fn is_shared(&self, view: usize, regression: &Regression) -> bool {
-        self.top_candidates.is_none() && regression.varies() && self.designs[view].is_shared_by(regression.target)
+        self.top_candidates.is_none()
+            && regression.varies()
+            && self.designs[view].is_shared_by(regression.target)
     }
 
     fn target(&self, view: usize, mut regression: Regression, baseline: &Baseline) -> Target<'_> {
@@ -170,7 +174,8 @@ impl Plan<'_> {
         };
         let keeps_all = self.solver.needs_every_edge() || layout.has_shared_regulators;
         let least = if keeps_all { 0.0 } else { self.min_probability };
-        let kept = found.probabilities.iter().enumerate().filter(|it| *it.1 > 0.0 && *it.1 >= least);
+        let kept =
+            found.probabilities.iter().enumerate().filter(|it| *it.1 > 0.0 && *it.1 >= least);
         let mut edges: Vec<Link> = kept.filter_map(link).collect();
         // The own past may be a term apart, after all others.
         edges.sort_by_key(|edge| edge.regulator);

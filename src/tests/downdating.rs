@@ -26,7 +26,8 @@ proptest! {
         let layout = Layout::new(frame, &roster, |_, _| (0..5).map(Term::Now).collect());
         let mut variables = Variables::new(&layout, control)?;
         let basis = orthonormal_basis(variables.responses().held().unwrap().subcols(2, 3));
-        variables.shrink(basis.clone(), factors.clone(), control)?;
+        let loadings = variables.responses().loadings(basis.as_ref(), control)?;
+        variables.shrink((basis.clone(), loadings), factors.clone(), control)?;
 
         let fixed = orthonormal_basis(Mat::from_fn(30, 2, |i, j| if j == 0 { 1.0 } else { (i * i % 7) as f64 }).as_ref());
         let lost = Mat::from_fn(30, 3, |i, j| basis[(i, j)] * (1.0 - factors[j]));
@@ -40,14 +41,14 @@ proptest! {
         let terms: Vec<_> = variables.candidates.held().unwrap().col_iter().map(rest).collect();
         let response = rest(variables.responses().held().unwrap().col(7));
 
-        let design = Design::new(variables, usize::MAX, control)?;
+        let design = Design::new(variables, (usize::MAX, true), control)?;
         let mut regression = design.regressions(&[7]).swap_remove(0);
         design.leave_rows_out(&mut regression);
         prop_assert_eq!(regression.samples, 29 - rows.len());
         for (i, term) in terms.iter().enumerate() {
             prop_assert!((regression.correlations[i] - term.transpose() * &response).abs() < 1e-10);
             for (j, other) in terms.iter().enumerate() {
-                prop_assert!((regression.cross_products().row(i).get(j) - term.transpose() * other).abs() < 1e-10);
+                prop_assert!((regression.least_squares().select(&[i, j]).row(0).get(1) - term.transpose() * other).abs() < 1e-10);
             }
         }
     }

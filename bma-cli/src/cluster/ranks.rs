@@ -11,10 +11,12 @@ use bma::Control;
 use bma::infer::{Deliver, Executor, InferError, Outcome, Plan, Round, Threads};
 use mpi::environment::Universe;
 use mpi::topology::SimpleCommunicator;
-use mpi::traits::{Communicator, Destination, MatchedReceiveVec, Source};
+use mpi::traits::{Communicator, Source};
 use mpi::{Rank, Threading};
 use serde::Serialize;
+use serde::de::DeserializeOwned;
 
+use super::{Launch, messages};
 use crate::{Result, watch};
 
 /// The plan's fingerprint, how many units to send, and the outcomes of the last ones.
@@ -23,7 +25,7 @@ type Request = (u128, usize, Vec<Outcome>);
 type Order = Option<(Round, Vec<usize>)>;
 
 pub(crate) struct Cluster {
-    world: SimpleCommunicator,
+    pub(super) world: SimpleCommunicator,
     ranks_on_this_machine: usize,
     _universe: Universe,
 }
@@ -33,22 +35,30 @@ fn batch_size() -> usize {
     rayon::current_num_threads().div_ceil(2)
 }
 
+fn abort(status: i32) -> ! {
+    // The launcher drops output that it has not passed on by the time of the abort.
+    std::thread::sleep(Duration::from_millis(100));
+    SimpleCommunicator::world().abort(status)
+}
+
 impl Cluster {
     pub(crate) fn join() -> Result<Option<Self>> {
-        let Some(launched) = super::launched() else { return Ok(None) };
+        let Some(launch) = Launch::find() else { return Ok(None) };
+        // Any thread may have to abort.
         let (universe, _) =
-            mpi::initialize_with_threading(Threading::Funneled).ok_or("MPI did not start")?;
-        let world = universe.world();
-        if world.size() as usize != launched {
-            return Err(
-                "the launcher belongs to another MPI than the one bma was built with".into()
-            );
+            mpi::initialize_with_threading(Threading::Multiple).ok_or("MPI did not start")?;
+        let (world, size) = (universe.world(), universe.world().size() as usize);
+        if launch != Launch::Of(size) && (launch != Launch::Unsized || size == 1) {
+            let message = "MPI does not see the launcher's other processes, so each would do the whole job: \
+                           use the mpiexec of the MPI that bma was built with, or srun's --mpi option; or \
+                           pass --no-mpi if that is intended";
+            return Err(message.into());
         }
         // A rank that unwound would wait for the others in MPI_Finalize, and they for it.
         let report = std::panic::take_hook();
         std::panic::set_hook(Box::new(move |panic| {
             report(panic);
-            std::process::exit(101);
+            abort(101);
         }));
         let ranks_on_this_machine = world.split_shared(0).size() as usize;
         Ok(Some(Self { world, ranks_on_this_machine, _universe: universe }))
@@ -65,16 +75,16 @@ impl Cluster {
     /// Ends all ranks.
     pub(crate) fn abort(&self, error: &str) {
         watch::complain(format_args!("error on rank {}: {error}", self.world.rank()));
-        // The launcher drops output that it has not passed on by the time of the abort.
-        std::thread::sleep(Duration::from_millis(100));
-        self.world.abort(1)
+        abort(1)
     }
 
     fn send(&self, rank: Rank, message: &impl Serialize) -> std::result::Result<(), InferError> {
-        self.world
-            .process_at_rank(rank)
-            .send(&postcard::to_allocvec(message).map_err(garbled)?[..]);
+        messages::send(&self.world, rank, &postcard::to_allocvec(message).map_err(garbled)?);
         Ok(())
+    }
+
+    fn receive<T: DeserializeOwned>(&self, rank: Rank) -> std::result::Result<T, InferError> {
+        postcard::from_bytes(&messages::receive(&self.world, rank)).map_err(garbled)
     }
 
     /// On rank 0, calls `lead` with an executor over all ranks. On the others, serves it.
@@ -91,7 +101,7 @@ impl Cluster {
         lead(&mut leader)?;
         for rank in 1..self.world.size() {
             if leader.idle.iter().all(|&(idle, _)| idle != rank) {
-                self.world.process_at_rank(rank).receive_vec::<u8>();
+                self.receive::<Request>(rank)?;
             }
             self.send(rank, &Order::None)?;
         }
@@ -106,9 +116,7 @@ impl Cluster {
             while self.world.process_at_rank(0).immediate_probe().is_none() {
                 std::thread::sleep(POLL);
             }
-            let order: Order = postcard::from_bytes(&self.world.process_at_rank(0).receive_vec().0)
-                .map_err(garbled)?;
-            let Some((round, units)) = order else { return Ok(()) };
+            let Some((round, units)) = self.receive::<Order>(0)? else { return Ok(()) };
             let outcomes = Mutex::new(Vec::new());
             Threads.execute(plan, &round, &units, control, &|outcome| {
                 outcomes.lock().unwrap_or_else(PoisonError::into_inner).push(outcome);
@@ -158,11 +166,9 @@ impl Leader<'_> {
                 self.idle.pop();
                 busy += 1;
             }
-            if let Some(probed) = self.cluster.world.any_process().immediate_matched_probe() {
-                let (bytes, status) = probed.matched_receive_vec();
-                let (fingerprint, size, outcomes): Request =
-                    postcard::from_bytes(&bytes).map_err(garbled)?;
+            if let Some(status) = self.cluster.world.any_process().immediate_probe() {
                 let rank = status.source_rank();
+                let (fingerprint, size, outcomes): Request = self.cluster.receive(rank)?;
                 if fingerprint != self.fingerprint {
                     let cause = "has other data, other settings, another version or another instruction set";
                     return Err(InferError::Executor(format!("rank {rank} {cause}")));

@@ -53,26 +53,17 @@ pub(super) struct Walk<'a, S: Simd, T> {
     sums: &'a mut Sums,
 }
 
-/// `ratio^exponent`: by repeated squaring and at most one square root when twice the exponent is
-/// whole, since those vectorise and `powf` does not.
+/// `base^(twice/2)` for a `twice` of at least 2, by repeated squaring and at most one square root.
 #[inline(always)]
-fn power<S: Simd>(
-    mut ratio: Lanes<S>,
-    exponent: f64,
-    twice: Option<u32>,
-) -> Lanes<S> {
-    let Some(twice) = twice else {
-        ratio.as_mut_slice().iter_mut().for_each(|lane| *lane = lane.powf(exponent));
-        return ratio;
-    };
-    let (mut result, root) = (ratio, if twice & 1 == 1 { ratio.sqrt() } else { ratio });
+fn power<S: Simd>(base: Lanes<S>, twice: u32) -> Lanes<S> {
+    let mut power = base;
     for bit in (1..twice.ilog2()).rev() {
-        result = result * result;
+        power = power * power;
         if twice >> bit & 1 == 1 {
-            result = result * ratio;
+            power = power * base;
         }
     }
-    if twice & 1 == 1 { result * root } else { result }
+    if twice & 1 == 1 { power * base.sqrt() } else { power }
 }
 
 impl<'a, S: Simd, T: Entry<S>> Walk<'a, S, T> {
@@ -92,13 +83,25 @@ impl<'a, S: Simd, T: Entry<S>> Walk<'a, S, T> {
         let lanes = &block.lanes[column * Lanes::<S>::WIDTH..];
         let (root, mut odds) = (unit.sqrt(), vec![zero; size]);
         for candidate in share.first.start..size {
-            let own = |lane: usize| lanes.get(lane).map_or(0.0, |it| it.products.response()[candidate]);
+            let own =
+                |lane: usize| lanes.get(lane).map_or(0.0, |it| it.products.response()[candidate]);
             levels[0].covariances[candidate] = Lanes::from_fn(simd, own) / root;
             odds[candidate] = Lanes::load(simd, &block.odds, place::<S>(candidate, column));
         }
         let variance = Lanes::splat(simd, block.diagonal()) / unit;
         let (parents, inclusion) = (Vec::new(), vec![zero; size]);
-        let mut walk = Self { simd, block, column, find_least, parents, levels, odds, inclusion, least: variance, sums };
+        let mut walk = Self {
+            simd,
+            block,
+            column,
+            find_least,
+            parents,
+            levels,
+            odds,
+            inclusion,
+            least: variance,
+            sums,
+        };
         let missing = Lanes::load(simd, &block.forced_counts, column);
         let empty = Set { variance, along: zero, factor: Lanes::splat(simd, 1.0), missing };
         let [total, _] = walk.extend(empty, share.first.clone());
@@ -119,7 +122,8 @@ impl<'a, S: Simd, T: Entry<S>> Walk<'a, S, T> {
             self.simd,
             #[inline(always)]
             || {
-                let (simd, depth, later) = (self.simd, self.parents.len(), children.start..self.block.size);
+                let (simd, depth, later) =
+                    (self.simd, self.parents.len(), children.start..self.block.size);
                 self.find_variances(later.clone());
                 let [mut total, mut along] = self.weigh_children(set, children.clone());
                 if depth + 1 == self.block.fan_in || self.block.control.is_cancelled() {
@@ -172,7 +176,9 @@ impl<'a, S: Simd, T: Entry<S>> Walk<'a, S, T> {
         // not quite positive definite breaks it.
         let ridge = 1.0 / self.block.settings.effective_samples;
         let after = variances[later.clone()].iter_mut().zip(&mut roots[later.clone()]);
-        for ((entry, &before), (variance, inverse)) in row.iter_mut().zip(&before.variances[later]).zip(after) {
+        for ((entry, &before), (variance, inverse)) in
+            row.iter_mut().zip(&before.variances[later]).zip(after)
+        {
             *entry = *entry * root;
             *variance = before - *entry * *entry;
             *inverse = variance.inverse_root(simd, ridge);
@@ -201,30 +207,44 @@ impl<'a, S: Simd, T: Entry<S>> Walk<'a, S, T> {
 
     #[inline(always)]
     fn forced(&self, candidate: usize) -> Option<Lanes<S>> {
-        Some(Lanes::load(self.simd, self.block.forced.as_ref()?, place::<S>(candidate, self.column)))
+        Some(Lanes::load(
+            self.simd,
+            self.block.forced.as_ref()?,
+            place::<S>(candidate, self.column),
+        ))
     }
 
     #[inline(always)]
     fn weigh_children(&mut self, set: Set<S>, children: Range<usize>) -> [Lanes<S>; 2] {
-        let is_plain = self.block.forced.is_none() && !self.find_least && self.block.settings.best_sets == 0;
+        let (settings, is_forced) = (self.block.settings, self.block.forced.is_some());
+        let twice = 2.0 * settings.exponent(self.parents.len() + 1);
+        let is_plain =
+            !is_forced && !self.find_least && settings.best_sets == 0 && twice.fract() == 0.0;
         match is_plain {
-            true => self.weigh::<true>(set, children),
-            false => self.weigh::<false>(set, children),
+            true => self.weigh::<true>(set, children, twice),
+            false => self.weigh::<false>(set, children, twice),
         }
     }
 
-    /// As [`Self::extend`], for the sets with one more parent alone.
+    /// As [`Self::extend`], for the sets with one more parent alone, given twice their exponent.
+    /// `IS_PLAIN` leaves out what most walks do not need.
     #[inline(always)]
-    fn weigh<const IS_PLAIN: bool>(&mut self, set: Set<S>, children: Range<usize>) -> [Lanes<S>; 2] {
+    fn weigh<const IS_PLAIN: bool>(
+        &mut self,
+        set: Set<S>,
+        children: Range<usize>,
+        twice: f64,
+    ) -> [Lanes<S>; 2] {
         let (simd, block, column, depth) = (self.simd, self.block, self.column, self.parents.len());
-        let [zero, one, most] = [0.0, 1.0, block.largest_bases[depth]].map(|it| Lanes::splat(simd, it));
-        let exponent = block.settings.exponent(depth + 1);
-        let twice = Some((2.0 * exponent) as u32).filter(|&it| 2.0 * exponent == f64::from(it));
-        let factor = set.factor * Lanes::load(simd, &block.size_factors, place::<S>(depth + 1, column));
+        let [zero, one, most] =
+            [0.0, 1.0, block.largest_bases[depth]].map(|it| Lanes::splat(simd, it));
+        let factor =
+            set.factor * Lanes::load(simd, &block.size_factors, place::<S>(depth + 1, column));
 
         let (earlier, rest) = self.levels.split_at_mut(depth + 1);
         let (before, level, span) = (&mut earlier[depth], &rest[0], || children.clone());
-        let given = level.row[span()].iter().zip(&level.roots[span()]).zip(&before.covariances[span()]);
+        let given =
+            level.row[span()].iter().zip(&level.roots[span()]).zip(&before.covariances[span()]);
         let sums = before.effects[span()].iter_mut().zip(&mut self.inclusion[span()]);
         let (mut total, mut of_later) = (zero, zero);
         for ((((row, root), covariance), (effect, inclusion)), (child, &odds)) in
@@ -233,27 +253,32 @@ impl<'a, S: Simd, T: Entry<S>> Walk<'a, S, T> {
             let (row, root) = (row.lanes(simd), root.lanes(simd));
             let along = covariance.less_product(row, set.along) * root;
             let left = set.variance.less_product(along, along).max(one);
-            let mut weight = odds * root * factor;
+            let mut weight = odds * root;
             if !IS_PLAIN && let Some(forced) = &block.forced {
                 let missing = set.missing - Lanes::load(simd, forced, place::<S>(child, column));
                 weight = weight * (one - missing).max(zero);
             }
             if !IS_PLAIN && self.find_least {
                 // A set of weight 0 counts as leaving more than any other.
-                self.least = self.least.min(left.max(Lanes::splat(simd, 1e-200) / weight));
+                self.least =
+                    self.least.min(left.max(Lanes::splat(simd, 1e-200) / (weight * factor)));
                 continue;
             }
-            let weight = weight / power(left.min(most), exponent, twice);
+            let weight = match IS_PLAIN || twice.fract() == 0.0 {
+                true => weight / power(left.min(most), twice as u32),
+                false => weight / left.min(most).map(|it| it.powf(twice / 2.0)),
+            };
             let own = weight * (along * root);
             (total, of_later) = (total + weight, own.mul_add(row, of_later));
-            (*inclusion, *effect) = (*inclusion + weight, *effect + own);
+            (*inclusion, *effect) =
+                (weight.mul_add(factor, *inclusion), own.mul_add(factor, *effect));
             if !IS_PLAIN && block.settings.best_sets > 0 {
                 let bests = &mut self.sums.best[column * Lanes::<S>::WIDTH..];
-                for (best, &weight) in bests.iter_mut().zip(weight.as_slice()) {
+                for (best, &weight) in bests.iter_mut().zip((weight * factor).as_slice()) {
                     best.offer(weight, || [&self.parents[..], &[child]].concat());
                 }
             }
         }
-        [total, of_later]
+        [total * factor, of_later * factor]
     }
 }

@@ -68,8 +68,10 @@ impl WithSimd for Task<'_> {
         let (forced, shared) = (problem.forced.len(), problem.forced.len() + space.split);
         let fixed = count.min(shared + Lanes::<S>::WIDTH.ilog2() as usize);
         let choices = |lane: usize| (lane as u64) << space.split | self.number;
-        let holds = |lane, variable| variable < forced || choices(lane) >> (variable - forced) & 1 == 1;
-        let chosen = (0..Lanes::<S>::WIDTH).map(|lane| (0..fixed).filter(|&it| holds(lane, it)).collect());
+        let holds =
+            |lane, variable| variable < forced || choices(lane) >> (variable - forced) & 1 == 1;
+        let chosen =
+            (0..Lanes::<S>::WIDTH).map(|lane| (0..fixed).filter(|&it| holds(lane, it)).collect());
         let chosen: Vec<Vec<usize>> = chosen.collect();
 
         let level = |rows: usize| {
@@ -95,12 +97,14 @@ impl WithSimd for Task<'_> {
         let penalty = space.job.likelihood.envelope().penalty;
         let of_size = |added: usize| {
             let size = |lane: usize| chosen[lane].len() + added;
-            let prior = |size| space.growth.get(..size).map_or(f64::NEG_INFINITY, |it| it.iter().sum());
+            let prior =
+                |size| space.growth.get(..size).map_or(f64::NEG_INFINITY, |it| it.iter().sum());
             let log_prior = Lanes::from_fn(simd, |lane| prior(size(lane)));
             [log_prior, log_prior - Lanes::from_fn(simd, |lane| penalty * size(lane) as f64), zero]
         };
         let by_size = (0..=count - fixed).map(of_size).collect();
-        let mut walk = Walk { simd, task: self, levels, chosen, added: Vec::new(), by_size, visited: zero };
+        let mut walk =
+            Walk { simd, task: self, levels, chosen, added: Vec::new(), by_size, visited: zero };
 
         let share = |walk: &Walk<'_, S>, variable: usize| {
             Lanes::from_fn(simd, |lane| walk.chosen[lane].contains(&variable).into())
@@ -132,7 +136,11 @@ impl<S: Simd> Walk<'_, S> {
                 for row in 1..rows {
                     self.added.push(self.task.space.response.len() - row);
                     self.enter(rows, row, all);
-                    if row == 1 { self.weigh(1) } else { self.visit(row) }
+                    if row == 1 {
+                        self.weigh(1)
+                    } else {
+                        self.visit(row)
+                    }
                     self.leave(rows, row, all);
                     self.added.pop();
                 }
@@ -148,9 +156,11 @@ impl<S: Simd> Walk<'_, S> {
         let (parent, child, space) = (&upper[0], &mut lower[row], self.task.space);
         let pivot = &parent.products[start(row)..][..=row];
         let log_odds = space.log_odds[space.response.len() - row];
-        let (log_odds, least) = if log_odds.is_finite() { (log_odds, COLLINEAR) } else { (0.0, 0.0) };
+        let (log_odds, least) =
+            if log_odds.is_finite() { (log_odds, COLLINEAR) } else { (0.0, 0.0) };
         let variances = pivot[row];
-        let inverse = holds * variances.map(|it| if it >= least { 1.0 / it.max(1e-13) } else { 0.0 });
+        let inverse =
+            holds * variances.map(|it| if it >= least { 1.0 / it.max(1e-13) } else { 0.0 });
         let step = variances.map(|it| if it >= least { log_odds } else { -1e300 });
         child.log_prior = holds.mul_add(step, parent.log_prior);
         child.slopes[row] = inverse;
@@ -199,13 +209,18 @@ impl<S: Simd> Walk<'_, S> {
         let [size_prior, size_score, _] = self.by_size[added];
         let size = |lane: usize| self.chosen[lane].len() + added;
         let (scores, [mean, mean_square]) = if let Some(law) = likelihood.power_law() {
-            let whole = ((left + splat(law.offset)) * splat((1.0 + law.offset).recip())).map(#[inline(always)] |it| ln(it));
+            let whole = ((left + splat(law.offset)) * splat((1.0 + law.offset).recip())).map(
+                #[inline(always)]
+                |it| ln(it),
+            );
             let shrinkage = likelihood.shrinkage(0, 1.0);
             let scores = (log_prior + size_score).less_product(splat(law.exponent), whole);
             (scores, [splat(shrinkage.mean), splat(shrinkage.mean_square)])
         } else {
             let (mut scores, [mut mean, mut mean_square]) = (log_prior + size_prior, [left; 2]);
-            for (lane, score) in scores.as_mut_slice().iter_mut().enumerate().filter(|it| *it.1 > -1e299) {
+            for (lane, score) in
+                scores.as_mut_slice().iter_mut().enumerate().filter(|it| *it.1 > -1e299)
+            {
                 let (size, left) = (size(lane), left.as_slice()[lane]);
                 let shrinkage = likelihood.shrinkage(size, left);
                 *score += likelihood.log_bayes_factor(size, left);
@@ -224,7 +239,10 @@ impl<S: Simd> Walk<'_, S> {
         if scores.as_slice().iter().fold(false, |any, &score| any | (score > ceiling)) {
             self.rescale(scores.as_slice().iter().copied().fold(f64::MIN, f64::max));
         }
-        let weight = (scores - splat(self.task.tally.reference)).map(#[inline(always)] |it| exp(it));
+        let weight = (scores - splat(self.task.tally.reference)).map(
+            #[inline(always)]
+            |it| exp(it),
+        );
         let level = &mut self.levels[rows];
         level.weights[0] += weight;
         level.means[0] = level.means[0].less_product(weight, mean);
@@ -238,13 +256,15 @@ impl<S: Simd> Walk<'_, S> {
     #[cold]
     fn rescale(&mut self, reference: f64) {
         let before = std::mem::replace(&mut self.task.tally.reference, reference);
-        let factor = Lanes::splat(self.simd, (before - reference).exp());
+        let factor = (before - reference).exp();
         let sums = self.levels.iter_mut().flat_map(Level::sums).flatten();
-        sums.chain(self.by_size.iter_mut().map(|it| &mut it[2])).for_each(|sum| *sum = *sum * factor);
+        let sums = sums.chain(self.by_size.iter_mut().map(|it| &mut it[2]));
+        sums.flat_map(Lanes::as_mut_slice).for_each(|sum| *sum *= factor);
     }
 
     fn finish(self) -> Tally {
-        let (mut tally, total) = (self.task.tally, |it: Lanes<S>| it.as_slice().iter().sum::<f64>());
+        let (mut tally, total) =
+            (self.task.tally, |it: Lanes<S>| it.as_slice().iter().sum::<f64>());
         let (count, top) = (self.levels.len() - 2, &self.levels[self.levels.len() - 1]);
         for (variable, row) in (0..count).map(|variable| (variable, count - variable)) {
             tally.sums.inclusion[variable] = total(top.weights[row]);
@@ -252,7 +272,9 @@ impl<S: Simd> Walk<'_, S> {
             tally.sums.square[variable] = total(top.squares[start(row) + row]);
         }
         for (added, [prior, _, weights]) in self.by_size.iter().enumerate() {
-            for (lane, chosen) in self.chosen.iter().enumerate().filter(|it| prior.as_slice()[it.0].is_finite()) {
+            for (lane, chosen) in
+                self.chosen.iter().enumerate().filter(|it| prior.as_slice()[it.0].is_finite())
+            {
                 tally.sums.add_model(chosen.len() + added, weights.as_slice()[lane]);
             }
         }
@@ -263,6 +285,11 @@ impl<S: Simd> Walk<'_, S> {
 impl<S: Simd> Level<S> {
     #[inline(always)]
     fn sums(&mut self) -> [&mut [Lanes<S>]; 4] {
-        [&mut self.squares, &mut self.means, &mut self.weights, std::slice::from_mut(&mut self.noise)]
+        [
+            &mut self.squares,
+            &mut self.means,
+            &mut self.weights,
+            std::slice::from_mut(&mut self.noise),
+        ]
     }
 }

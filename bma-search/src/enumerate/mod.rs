@@ -29,7 +29,8 @@ pub(crate) fn run(job: &Job<'_>) -> Result<Outcome, Error> {
         least_squares.shared_variables().filter(|all| order.iter().copied().eq(0..all.size()));
     let response = least_squares.response();
     // Lanes gain nothing on a few models, and pay for all subsets and for the square of the variables.
-    let in_lanes = problem.free >= 8 && order.len() <= 64 && 16.0 * count >= (problem.free as f64).exp2();
+    let in_lanes =
+        problem.free >= 8 && order.len() <= 64 && 16.0 * count >= (problem.free as f64).exp2();
     let per_task = if in_lanes && job.likelihood.power_law().is_some() { 17 } else { 14 };
     let space = Space {
         in_lanes,
@@ -106,7 +107,8 @@ impl Space<'_> {
     fn tally(&self, number: u64, earlier: Option<&Reservoir>) -> Option<Tally> {
         let mut models = Reservoir::new(self.job.sample_size, number);
         earlier.inspect(|earlier| models.raise_floors_to(earlier));
-        let tally = Tally { reference: -1e290, sums: Sums::new(self.response.len()), models, visited: 0 };
+        let tally =
+            Tally { reference: -1e290, sums: Sums::new(self.response.len()), models, visited: 0 };
         let tally = match self.in_lanes {
             true => Arch::new().dispatch(lanes::Task { space: self, number, tally }),
             false => Arch::new().dispatch(walk::Walk::new(self, number, tally)),

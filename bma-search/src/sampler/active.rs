@@ -41,7 +41,8 @@ impl ActiveSet {
     /// A priority sample (Duffield et al. 2007), with the forced variables.
     fn draw(problem: &Problem<'_>, odds: &[f64], random: &mut Xoshiro256PlusPlus) -> Self {
         let free = (0..odds.len()).filter(|&it| problem.log_odds[it].is_finite());
-        let mut drawn = Vec::from_iter(free.map(|it| (odds[it] / (1.0 - random.random::<f64>()), it)));
+        let mut drawn =
+            Vec::from_iter(free.map(|it| (odds[it] / (1.0 - random.random::<f64>()), it)));
         let threshold = match drawn.len() > SIZE {
             true => drawn.select_nth_unstable_by(SIZE, |a, b| b.0.total_cmp(&a.0)).1.0,
             false => 0.0,
@@ -75,7 +76,9 @@ fn scan_all(job: &Job<'_>, models: &Models) -> Sums {
     let (mut tally, mut state) = (Tally::new(job, 0, false), State::new(problem));
     let mut rules = Rules::new(problem, job.likelihood, 0.0);
     for entry in models.entries.iter().filter(|entry| entry.weight > 0.0) {
-        rules.set_likelihood(job.likelihood.with_fixed_g(entry.scored.size, entry.scored.unexplained));
+        rules.set_likelihood(
+            job.likelihood.with_fixed_g(entry.scored.size, entry.scored.unexplained),
+        );
         let members = Vec::from_iter(models.variables(entry).iter().map(|&it| it as usize));
         state.begin(&members, &mut rules);
         state.exposure = entry.weight / state.unit.max(1e-50);
@@ -116,5 +119,9 @@ pub(super) fn run(sampler: &Sampler, job: &Job<'_>) -> Result<Outcome, Error> {
             ours[variable] = theirs[at];
         }
     }
-    Ok(Outcome { models, sums: Some(Sums { total: own.total, sizes: own.sizes, ..sums }), diagnostics })
+    Ok(Outcome {
+        models,
+        sums: Some(Sums { total: own.total, sizes: own.sizes, ..sums }),
+        diagnostics,
+    })
 }

@@ -53,7 +53,7 @@ impl<'a> Chain<'a> {
             random: Xoshiro256PlusPlus::seed_from_u64(stream),
             states: vec![first],
             // A short run does not pay for more room. Three rows a state should fit the second-level cache.
-            capacity: if job.detailed { (20_000 / problem.size().max(1)).clamp(4, 12) } else { knob("K_CAP", 2.0) as usize },
+            capacity: if job.detailed { (20_000 / problem.size().max(1)).clamp(4, 12) } else { 2 },
             visits: vec![(Some(0), 0)],
             current: 0,
             hash: 0,
@@ -181,10 +181,4 @@ impl<'a> Chain<'a> {
         state.flip_from(parent, flip, &mut self.rules);
         slot
     }
-}
-
-pub fn knob(name: &'static str, default: f64) -> f64 {
-    static ALL: std::sync::OnceLock<Vec<(String, f64)>> = std::sync::OnceLock::new();
-    let all = ALL.get_or_init(|| std::env::vars().filter(|it| it.0.starts_with("K_")).map(|it| (it.0, it.1.parse().unwrap())).collect());
-    all.iter().find(|it| it.0 == name).map_or(default, |it| it.1)
 }

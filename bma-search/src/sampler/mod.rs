@@ -1,4 +1,4 @@
-//! Weighted tempered Gibbs sampling.
+//! Sampling models by the entry and exit of variables.
 
 mod active;
 mod chain;
@@ -10,19 +10,18 @@ use bma_core::internal::{deserialize_checked, require};
 use rayon::prelude::*;
 use serde::Serialize;
 
+use crate::models::word;
 use crate::search::{Job, Outcome};
 use crate::{Diagnostics, Error};
-use crate::models::word;
 use chain::Chain;
-pub use chain::knob;
 use tally::Tally;
 
-/// Weighted tempered Gibbs sampling (Zanella & Roberts 2019).
+/// A sampler in which variables enter the model at the rate of their odds, and leave after a fixed time.
 ///
-/// Each step computes every variable's probability of being in given the rest of the model, in one
-/// SIMD pass, and flips one. Averaging those probabilities gives every variable an estimate above
-/// 0. Each member is forced out every few steps, so that nearly equal variables cannot trap a
-/// chain. Chains run in parallel, and the result does not depend on the number of threads.
+/// Each step computes every variable's odds given the rest of the model, in one SIMD pass. Averaging
+/// those odds gives every variable an estimate above 0. As every member has to leave in its turn,
+/// nearly equal variables cannot trap a chain. Chains run in parallel, and the result does not depend
+/// on the number of threads.
 ///
 /// | setting | default | range |
 /// |---|---|---|
@@ -49,8 +48,11 @@ impl Default for Sampler {
     }
 }
 
-/// Each run of a chain is cut into this many batches, whose scatter gives the standard errors.
+/// A chain's first run is cut into this many batches, whose scatter gives the standard errors: fewer
+/// if they only say when to stop, and in each further run.
 const BATCHES: u64 = 16;
+const BRIEF_BATCHES: u64 = 6;
+const LATER_BATCHES: u64 = 4;
 
 impl Sampler {
     /// With more variables than this, a [brief](crate::Search::brief) search samples on an active
@@ -62,7 +64,8 @@ impl Sampler {
         Self::default()
     }
 
-    /// Sets the steps that each chain takes, after a twentieth as many to find its way.
+    /// Sets the steps that each chain takes, after a twentieth as many to find its way. It goes on
+    /// until every member has had its turn.
     #[must_use]
     pub fn steps(self, steps: u64) -> Self {
         Self { steps, ..self }
@@ -80,7 +83,7 @@ impl Sampler {
         Self { seed, ..self }
     }
 
-    /// Doubles the steps until no inclusion probability has a standard error above this, or each
+    /// Goes on until no inclusion probability has a standard error above this, or each
     /// chain has taken `max_steps`.
     #[must_use]
     pub fn until_precision(self, standard_error: f64, max_steps: u64) -> Self {
@@ -101,7 +104,7 @@ impl Sampler {
     }
 
     pub(crate) fn run(&self, job: &Job<'_>) -> Result<Outcome, Error> {
-        match job.problem.size() > knob("K_WIDE", Self::MOST_SCANNED as f64) as usize && !job.detailed {
+        match job.problem.size() > Self::MOST_SCANNED && !job.detailed {
             true => active::run(self, job),
             false => self.run_chains(job),
         }
@@ -118,7 +121,7 @@ impl Sampler {
         let (mut chains, mut taken, mut goal) = (chains?, 0, self.steps);
         let mut batches = match (job.detailed, with_errors) {
             (true, _) => BATCHES,
-            (_, true) => knob("K_B", 6.0) as u64,
+            (_, true) => BRIEF_BATCHES,
             _ => 1,
         };
         let mut diagnostics = Diagnostics::default();
@@ -133,14 +136,15 @@ impl Sampler {
             let Some((precision, max_steps)) = self.precision else {
                 break with_errors.then(|| Tally::standard_errors(&tallies, 0.0));
             };
-            let errors = Tally::standard_errors(&tallies, if job.detailed { 0.0 } else { precision });
+            let errors =
+                Tally::standard_errors(&tallies, if job.detailed { 0.0 } else { precision });
             let worst = errors.iter().copied().fold(0.0, f64::max);
             diagnostics.imprecise = worst > precision;
             if !diagnostics.imprecise || taken >= max_steps {
                 break job.detailed.then_some(errors);
             }
             let growth = (worst / precision).powi(2).clamp(1.25, 2.0);
-            (goal, batches) = (max_steps.min((growth * taken as f64) as u64), batches.min(4));
+            (goal, batches) = (max_steps.min((growth * taken as f64) as u64), LATER_BATCHES);
         };
         diagnostics.visited = chains.iter().map(|chain| chain.steps).sum();
         let (mut sums, models) = Tally::pool(job, chains.into_iter().map(Chain::finish));

@@ -104,7 +104,8 @@ impl<'a> State<'a> {
     }
 
     fn find_rates(&mut self, rules: &Rules<'a>) {
-        let (problem, law, exploration) = (rules.problem, rules.likelihood.envelope(), rules.exploration);
+        let (problem, law, exploration) =
+            (rules.problem, rules.likelihood.envelope(), rules.exploration);
         let (size, unexplained) = (self.members().len(), self.odds.fit().unexplained());
         let mut most = 0.0;
         self.additions.clear();

@@ -4,10 +4,10 @@
 //! So each has two sums: its *inflow*, the integral of those odds, and that time. Unlike the time
 //! that it is in, neither depends much on how often it happened to be chosen over a rival.
 
-use bma_core::internal::vectorized;
 use bma_core::Likelihood;
-use std::mem::replace;
+use bma_core::internal::vectorized;
 use bma_core::internal::{OddsSums, log_sum_exp};
+use std::mem::replace;
 
 use super::state::State;
 use crate::models::{Models, Scored};
@@ -66,8 +66,11 @@ impl Tally {
     pub(super) fn new(job: &Job<'_>, stream: u64, with_errors: bool) -> Self {
         let size = job.problem.size();
         let zeros = || vec![0.0; size];
-        let batches =
-            || Batches { count: 0, before: [zeros(), zeros()], products: [zeros(), zeros(), zeros()] };
+        let batches = || Batches {
+            count: 0,
+            before: [zeros(), zeros()],
+            products: [zeros(), zeros(), zeros()],
+        };
         Self {
             sums: Sums::new(size),
             scanned: OddsSums::new(size),
@@ -144,7 +147,8 @@ impl Tally {
         vectorized(
             #[inline(always)]
             || {
-                let inflow = exact.iter().zip(scanned).map(|(exact, &more)| exact + f64::from(more));
+                let inflow =
+                    exact.iter().zip(scanned).map(|(exact, &more)| exact + f64::from(more));
                 let out = covered.iter().zip(&*out).map(|(&all, &out)| time_out(total, all, out));
                 add_batch(inflow.zip(out), inflows, outs, ff, fo, oo);
             },
@@ -159,7 +163,8 @@ impl Tally {
         let unbiased = |count: usize| count as f64 / (count.max(2) - 1) as f64;
         let batch_factor = unbiased(batches.iter().map(|batches| batches.count).sum());
         let error = |variable: usize| {
-            let own = |batches: &&Batches| (batches.before[0][variable], batches.before[1][variable]);
+            let own =
+                |batches: &&Batches| (batches.before[0][variable], batches.before[1][variable]);
             let (inflow, out) =
                 batches.iter().map(own).fold((0.0, 0.0), |a, b| (a.0 + b.0, a.1 + b.1));
             if inflow == 0.0 {

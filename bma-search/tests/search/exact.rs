@@ -57,6 +57,26 @@ proptest! {
     }
 
     #[test]
+    fn enumeration_in_lanes_equals_brute_force(
+        seed: u64,
+        extra in prop::collection::vec(prop::sample::select(vec![0.0, 1.0, 0.3]), 0..3),
+        max_size in 5..12usize,
+        twin in 0..11usize,
+    ) {
+        let priors = [vec![0.01, 0.2, 0.5, 0.5], extra, vec![0.9, 0.3, 0.1, 0.6]].concat();
+        let (mut x, y) = data(seed, 25, priors.len(), 1.0, 0.5);
+        // No model has both of two equal variables.
+        for row in (0..25).filter(|_| twin < 3) {
+            x[(row, priors.len() - 1)] = 2.0 * x[(row, twin)];
+        }
+        let naive = Naive { x: &x, y: &y, g: 25.0, priors, max_size };
+        let fit = |engine: Engine| settings(&naive).engine(engine).fit(x.as_ref(), &y).unwrap();
+        let (found, window) = (fit(Engine::Enumeration), fit(Window::new().odds_ratio(f64::INFINITY).into()));
+        assert_estimates(&found, &if twin < 3 { table(&window) } else { naive.average(&naive.all()) }, 1e-9);
+        prop_assert_eq!(found.posterior().diagnostics().visited, window.posterior().models().len() as u64);
+    }
+
+    #[test]
     fn the_window_equals_the_naive_window(
         seed: u64,
         size in 1..70usize,

@@ -1,3 +1,4 @@
+use bma_core::{CrossProducts, LeastSquares, Scale};
 use bma_search::faer::Mat;
 use bma_search::*;
 
@@ -5,7 +6,12 @@ use crate::{data, normals};
 
 /// Over many seeds, errors against enumeration are as large as the stated errors say.
 fn assert_honest_errors(x: &Mat<f64>, y: &[f64]) {
-    let regression = Regression::new().model_prior(ModelPrior::Inclusion(0.2));
+    assert_honest_errors_under(CoefficientPrior::UnitInformation, x, y);
+}
+
+fn assert_honest_errors_under(prior: CoefficientPrior, x: &Mat<f64>, y: &[f64]) {
+    let regression =
+        Regression::new().model_prior(ModelPrior::Inclusion(0.2)).coefficient_prior(prior);
     let exact = regression.fit(x.as_ref(), y).unwrap();
     assert_eq!(exact.posterior().diagnostics().engine, Engine::Enumeration);
     let mut ratios = Vec::new();
@@ -75,4 +81,47 @@ fn the_threads_do_not_change_a_result() {
         });
         assert_eq!(one, three);
     }
+}
+
+#[test]
+fn errors_are_honest_when_g_is_sampled_too() {
+    let (x, y) = data(7, 60, 12, 2.0, 0.3);
+    assert_honest_errors_under(CoefficientPrior::HyperG(3.0), &x, &y);
+}
+
+#[test]
+fn an_active_set_gives_what_scanning_every_variable_does() {
+    let (size, mut normal) = (Sampler::MOST_SCANNED + 1, normals(8));
+    let mut x = Mat::from_fn(50, size + 1, |_, _| normal());
+    for row in 0..50 {
+        // Two rivals, a variable that shows only beside them, and one that is forced.
+        x[(row, 20_000)] = x[(row, 3)] + 0.1 * x[(row, 20_000)];
+        let signal = 3.0 * x[(row, 3)] + 1.2 * x[(row, 11_000)] + x[(row, 500)];
+        x[(row, size)] = signal + x[(row, size)];
+    }
+    (0..=size).for_each(|j| _ = Scale::standardize(x.col_as_slice_mut(j)));
+    let response = x.subcols(0, size).transpose() * x.col(size);
+    let (variables, response) = (
+        CrossProducts::new(x.subcols(0, size).to_owned()),
+        Vec::from_iter(response.iter().copied()),
+    );
+    let mut priors = vec![-(size as f64).ln(); size];
+    (priors[500], priors[9]) = (f64::INFINITY, f64::NEG_INFINITY);
+    let problem = Problem::new(LeastSquares::new(&variables, &response), 50.0, &priors).unwrap();
+    let search = Search::new().engine(Sampler::new().chains(1).steps(2000));
+    let [all, active] =
+        [search.clone(), search.brief()].map(|it| it.run(&problem, Control::new()).unwrap());
+    let [expected, found] = [&all, &active].map(Posterior::inclusion_probabilities);
+    assert!(
+        (0.05..0.95).contains(&expected[20_000]) && expected[11_000] > 0.9,
+        "{} {}",
+        expected[20_000],
+        expected[11_000]
+    );
+    approx::assert_abs_diff_eq!(found, expected, epsilon = 0.04);
+    approx::assert_abs_diff_eq!(active.means(), all.means(), epsilon = 0.04);
+    assert_eq!((0..size).filter(|&j| found[j] == 0.0).collect::<Vec<_>>(), [9]);
+    let errors =
+        expected.iter().zip(found).map(|(a, b)| (a / b).ln().abs()).filter(|it| it.is_finite());
+    assert!(errors.sum::<f64>() < 0.2 * size as f64, "the unlikely variables are off");
 }

@@ -99,7 +99,7 @@ pub struct Choices {
     pub advice: Vec<&'static str>,
     /// The rounds spent on learning.
     pub rounds: usize,
-    /// The sampler's steps per target, unless a target had few enough models to enumerate.
+    /// The most steps that the sampler was to take for a target.
     pub steps: u64,
     /// The effective sample size and the regulators' priors.
     pub learned: Learned,

@@ -123,7 +123,9 @@ fn average(
     let models_per_step = if matches!(prior, CoefficientPrior::HyperG(_)) { 0.1 } else { 1.0 };
     let engine = match precision {
         _ if problem.model_count() <= models_per_step * steps as f64 => Engine::Enumeration,
-        Some(precision) => sampler.steps((steps / bma_search::knob("K_MIN", 32.0) as u64).max(16)).until_precision(precision, steps).into(),
+        Some(precision) => {
+            sampler.steps((steps / 32).max(16)).until_precision(precision, steps).into()
+        }
         None => sampler.steps(steps).into(),
     };
     Ok(Search::new().engine(engine).coefficient_prior(prior).brief().run(problem, control)?)
@@ -148,8 +150,9 @@ impl Auto {
         self
     }
 
-    /// Sets the sampler's steps per target, at least 16. By default there are 1,000, and up to
-    /// 10,000 for small networks. Four times as many halve the sampling error.
+    /// Sets the sampler's steps per target, at least 16. Four times as many halve the sampling error.
+    /// By default a target is sampled until no probability has a standard error above 0.014, or for
+    /// 1,000 steps; in small networks, 0.0045 or 10,000.
     #[must_use]
     pub fn steps(self, steps: u64) -> Self {
         Self { steps: Some(steps), ..self }

@@ -111,7 +111,8 @@ impl Survey {
         let of_tile = |first: usize, tile: Mat<f32>| {
             let of_gene = |gene: usize| {
                 // Positive numbers are in the order of their bits, which compare faster.
-                let mut squares = Vec::from_iter(tile.col_as_slice(gene).iter().map(|r| (r * r).to_bits()));
+                let mut squares =
+                    Vec::from_iter(tile.col_as_slice(gene).iter().map(|r| (r * r).to_bits()));
                 _ = others.binary_search(&(first + gene)).map(|own| squares.swap_remove(own));
                 let (kept, middle) = ((squares.len() * 19).div_ceil(20), squares.len() / 2);
                 squares.select_nth_unstable(kept.checked_sub(1)?);
@@ -167,7 +168,8 @@ impl Survey {
             if step == 0 {
                 let least =
                     1.0 - (100.0 * self.causes().ncols() as f64).powf(-1.75 * self.by_chance);
-                let best = |at: usize| tiles.iter().map(|tile| f64::from(tile[at].0)).fold(0.0, f64::max);
+                let best =
+                    |at: usize| tiles.iter().map(|tile| f64::from(tile[at].0)).fold(0.0, f64::max);
                 let is_related =
                     |&at: &usize| best(at).powi(2) > least * residuals.col(at).squared_norm_l2();
                 related = (0..fits.len()).filter(is_related).count();

@@ -19,6 +19,8 @@ use crate::priors::Baseline;
 /// The regulators per target that the prior expects.
 const EXPECTED_REGULATORS: f64 = 2.0;
 const ROUNDS: i32 = 5;
+/// Over the root of the most steps, the standard error at which a target's sampling stops.
+const PRECISION: f64 = 0.45;
 /// The sampler's steps in a round that learns, over all targets.
 const LEARNING_STEPS: u64 = 50_000;
 
@@ -87,7 +89,7 @@ impl Tuned {
             known,
             hidden_inputs: layouts.iter().map(Layout::hidden_inputs).sum(),
             steps,
-            learning_steps: (bma_search::knob("K_L", LEARNING_STEPS as f64) as u64 / roster.len().max(1) as u64).min(steps / 10).max(16),
+            learning_steps: (LEARNING_STEPS / roster.len().max(1) as u64).min(steps / 10).max(16),
             settings: auto.clone(),
             start: Vec::new(),
             start_is_given: priors.stated().any(|stated| stated.is_some()),
@@ -224,7 +226,7 @@ impl Solver for Tuned {
         let share = if round.last { view.weight } else { 1.0 };
         let steps = ((share * self.steps(round.last) as f64) as u64).max(16);
         let stops_early = round.last && self.settings.steps.is_none();
-        let precision = stops_early.then(|| bma_search::knob("K_SE", 0.6) / (steps as f64).sqrt());
+        let precision = stops_early.then(|| PRECISION / (steps as f64).sqrt());
         let stream = if round.last || round.gives_examples { 0 } else { round.index as u64 + 1 };
         let seed = xxh3_64_with_seed(target.name().as_bytes(), self.seed).wrapping_add(stream);
         // A gene's own past leaves little, beside which the effects are large.
@@ -244,7 +246,8 @@ impl Solver for Tuned {
     }
 
     fn needs_every_edge(&self) -> bool {
-        let is_plain = matches!(&self.experiments[..], [it] if it.perturbed.is_none() && it.views.len() == 1);
+        let is_plain =
+            matches!(&self.experiments[..], [it] if it.perturbed.is_none() && it.views.len() == 1);
         !is_plain || self.known.is_some()
     }
 

@@ -22,7 +22,8 @@ impl Solver for Bmalr {
     fn demand(settings: &Self, layout: &Layout<'_>, size: JobSize) -> Result<Demand, InferError> {
         settings.check(size.candidates, size.targets)?;
         // Targets with cross-products of their own have half of each laid out in lanes.
-        let keeps_rows = (layout.has_own_products() || size.candidates < layout.terms.len()) && settings.fan_in() > 2;
+        let keeps_rows = (layout.has_own_products() || size.candidates < layout.terms.len())
+            && settings.fan_in() > 2;
         let each = if keeps_rows { 4 * Self::BLOCK * size.candidates.pow(2) } else { 0 };
         Ok(Demand { bytes: rayon::current_num_threads() * each, ..Demand::default() })
     }
@@ -68,7 +69,9 @@ fn walk(
     order.sort_by_key(kind);
     let mut found = Vec::from_iter(targets.iter().map(|_| Estimates::default()));
     for places in order.chunk_by(|a, b| kind(a) == kind(b)) {
-        let lanes = places.iter().map(|&at| (targets[at].regression.least_squares(), &targets[at].log_odds[..]));
+        let lanes = places
+            .iter()
+            .map(|&at| (targets[at].regression.least_squares(), &targets[at].log_odds[..]));
         let (lanes, first) = (Vec::from_iter(lanes), &targets[places[0]]);
         let settings = settings.for_samples(first.regression.samples);
         let all = match lanes[0].0.shared_variables().filter(|_| first.is_shared) {

@@ -10,9 +10,9 @@ use crate::design::algebra::{columns_of, normalize, par_columns};
 use crate::design::{Columns, InferError, Layout};
 use crate::method::Job;
 use crate::method::auto::experiment::Experiment;
-use crate::method::auto::{average, factors};
+use crate::method::auto::{Effort, average, factors};
 
-use crate::method::auto::Effort;
+const EFFORT: Effort = Effort { steps: 60, precision: None };
 /// The genes that one thread takes at a time.
 const TILE: usize = 48;
 
@@ -76,7 +76,7 @@ impl Profiles {
         let least_squares = LeastSquares::new(candidates, correlations).with_ridge(self.ridge);
         let problem = Problem::new(least_squares, self.samples, priors)?;
         let seed = xxh3_64_with_seed(&(gene as u64).to_le_bytes(), self.seed);
-        average(&problem, CoefficientPrior::G(self.samples.sqrt()), (Effort { steps: bma_search::knob("K_KNOWN", 60.0) as u64, precision: None }, seed), control)
+        average(&problem, CoefficientPrior::G(self.samples.sqrt()), (EFFORT, seed), control)
     }
 }
 
