@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs the `bma` commands of the README and the tutorial. Usage: check_tutorial.sh PATH_TO_BMA
+# Runs the `bma` commands of the README, the tutorial and the pages on kinds of data. Usage: check_tutorial.sh PATH_TO_BMA
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 PATH="$(cd "$(dirname "$1")" && pwd):$PATH"
@@ -7,5 +7,5 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
 cp -r "$root/examples" .
-grep -h '^bma ' "$root/README.md" "$root/docs/tutorial.md" >commands.sh
+grep -h '^bma ' "$root/README.md" "$root"/docs/{tutorial,bulk,time,cells,perturbations,known}.md >commands.sh
 bash -euxo pipefail commands.sh >/dev/null
