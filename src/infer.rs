@@ -61,7 +61,7 @@ impl Inference {
         self.plan_all(std::slice::from_ref(expression), control)
     }
 
-    /// The same for [several experiments](Self::run_all).
+    /// Prepares a plan for [several experiments](Self::run_all).
     pub fn plan_all<'a>(
         &self,
         experiments: &[ExpressionView<'a>],

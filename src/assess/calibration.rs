@@ -29,7 +29,7 @@ pub struct CalibrationBin {
     pub pairs: u64,
     /// How many of them are reference edges.
     pub true_edges: u64,
-    /// Their mean probability.
+    /// The mean probability of the bin's pairs.
     pub mean_probability: f64,
 }
 

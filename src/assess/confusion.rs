@@ -16,7 +16,7 @@ pub struct Confusion {
     pub false_positives: u64,
     /// In the reference, but not called.
     pub false_negatives: u64,
-    /// Neither.
+    /// Neither called nor in the reference.
     pub true_negatives: u64,
 }
 
@@ -27,7 +27,7 @@ pub struct Fisher {
     /// The one-sided p: the chance that as many pairs, drawn at random, hold at least as many true
     /// edges.
     pub p: f64,
-    /// Its logarithm, which stays finite where `p` underflows to 0.
+    /// The base-10 logarithm of `p`, which stays finite where `p` underflows to 0.
     pub log10_p: f64,
     /// The two-sided p: the chance of a table no more likely than this one.
     pub two_sided_p: f64,
@@ -64,7 +64,7 @@ impl Confusion {
         }
     }
 
-    /// Lowers the threshold to take in the next step.
+    /// Lowers the threshold to take in the next group of tied pairs.
     pub(super) fn call(self, step: &Step) -> Self {
         let false_pairs = step.pairs - step.true_edges;
         Self {

@@ -124,7 +124,7 @@ pub struct Assessment {
     /// How the reference's genes were found among the network's.
     #[serde(default)]
     pub matched: Found,
-    /// The precision at each true edge, averaged, with tied scores taken as one step.
+    /// The precision at each true edge, averaged. Tied scores share one threshold.
     pub average_precision: f64,
     /// The share of true edges among the pairs: the average precision of a random ranking.
     pub random_precision: f64,

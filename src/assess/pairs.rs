@@ -16,7 +16,7 @@ pub enum Scope {
     AllPairs,
     /// The listed regulators that have a reference edge × the genes in any of those edges.
     Regulators,
-    /// Of those pairs, only the ones that the reference lists as true or as false.
+    /// As `Regulators`, but only the pairs that the reference lists as true or as false.
     ListedPairs,
 }
 

@@ -141,7 +141,7 @@ impl Block<'_> {
 /// A narrow matrix that all blocks of some columns are multiplied by.
 pub(crate) struct Factor<'m> {
     matrix: MatRef<'m, f64>,
-    /// Its strips, and its product with the loadings.
+    /// For sparse blocks: the matrix as [`Strips`], and its product with the loadings.
     sparse: std::cell::OnceCell<(Strips, Mat<f64>)>,
 }
 

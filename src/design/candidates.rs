@@ -5,7 +5,8 @@ use bma_core::{log_odds, probability};
 use super::{Layout, Regression};
 use crate::priors::TargetPriors;
 
-/// The log-odds of each of `count` independent terms, such that those of having any are `whole`.
+/// The log-odds for each of `count` independent terms, such that the log-odds of including at least
+/// one are `whole`.
 fn share(whole: f64, count: usize) -> f64 {
     if count == 1 {
         whole
@@ -40,7 +41,7 @@ impl Layout<'_> {
     }
 
     /// The terms of the `count` best regulators, by `ranking` and then by their largest absolute
-    /// correlation, with those that tie at the cut, are forced or belong to no other gene.
+    /// correlation. Ties at the cut stay too, as do forced terms, hidden inputs and the own past.
     pub(crate) fn top_terms(
         &self,
         regression: &Regression,

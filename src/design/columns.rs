@@ -156,7 +156,7 @@ impl<'a> Columns<'a> {
         self.held.is_none() && self.frame.series.is_none() && self.density < MOST_SPARSE
     }
 
-    /// Some rows of each column, less what stands for a zero, times its factor.
+    /// Some rows as sparse tiles: each value less its column's standardised zero, times its factor.
     pub(super) fn sparse_tiles(&self, rows: Range<usize>, factors: &[f64]) -> Vec<SparseTile> {
         let frame = &*self.frame;
         let (columns, at) = self.sources(Picks::Run(rows));
@@ -245,13 +245,14 @@ impl<'a> Columns<'a> {
         Arc::new(if stride > 1 { standardized(rows) } else { rows })
     }
 
-    /// The same as columns that can be shrunk.
+    /// [`Self::thinned`], as columns that can be shrunk.
     pub(crate) fn thinned_copy(&self, stride: usize) -> Self {
         Self { held: Some(self.thinned(stride)), adjustments: Vec::new(), ..self.clone() }
     }
 
     /// Scales each column's component along the orthonormal `basis` by `factors`, and its length
-    /// back to 1, given its `loadings` on at least that basis. Returns the share of each column's sum of squares that was left.
+    /// back to 1, given its `loadings` on at least that basis. Returns the share of each column's
+    /// sum of squares that was left.
     pub(crate) fn shrink(
         &mut self,
         basis: &Arc<Mat<f64>>,

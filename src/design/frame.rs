@@ -23,7 +23,7 @@ pub(super) struct LeftOut {
 #[derive(Clone, Debug)]
 pub(crate) struct Frame<'a> {
     pub(crate) expression: ExpressionView<'a>,
-    /// Which experiment it is of.
+    /// The index of its experiment.
     pub(crate) experiment: usize,
     /// The genes that vary, in the order of their names. Their places here are their numbers.
     pub(crate) genes: Vec<usize>,

@@ -23,9 +23,9 @@ pub(crate) struct Layout<'a> {
     /// Each gene's number in the roster, and the other way round.
     pub(crate) numbers: Vec<usize>,
     locals: Vec<Option<usize>>,
-    /// Those of one regulator are adjacent.
+    /// The terms of one regulator are adjacent.
     pub(crate) terms: Vec<Term>,
-    /// Each term's place among the roster's regulators.
+    /// The place of each term's regulator among the roster's regulators, if it has one.
     pub(crate) owners: Vec<Option<usize>>,
     /// Whether any regulator has several terms.
     pub(crate) has_shared_regulators: bool,
@@ -36,7 +36,8 @@ pub(crate) struct Layout<'a> {
 }
 
 impl<'a> Layout<'a> {
-    /// Takes the `terms` of the frame's regulators and of no gene, and adds the target's own past if they lack it.
+    /// `terms` makes the terms from the frame's regulators. In a time series, the target's own past
+    /// is added if they lack it.
     pub(crate) fn new(
         frame: Frame<'a>,
         roster: &Roster,
@@ -123,7 +124,8 @@ impl<'a> Layout<'a> {
         1 + usize::from(self.own_past_term.is_some())
     }
 
-    /// This depends on the data's size alone, so that the memory budget cannot change a result.
+    /// Whether the variables are made a block at a time, rather than held. This depends on the
+    /// data's size alone, so that the memory budget cannot change a result.
     pub(crate) fn is_streamed(&self) -> bool {
         let (rows, columns) =
             (self.frame.rows(), self.frame.genes.len() * self.columns_per_target());

@@ -70,7 +70,7 @@ impl<'a> PerTarget<'a> {
                 if let [Some(terms), Some(all)] = held.each_ref().map(Columns::held)
                     && !targets.is_empty() =>
             {
-                // The side that comes first is copied, so that is the small one.
+                // The first argument is copied, so the smaller matrix goes first.
                 let make = || products(all.subcols(start, GROUP.min(all.ncols() - start)), terms);
                 kept.get(start / GROUP)
                     .map_or_else(|| Cow::Owned(make()), |it| Cow::Borrowed(it.get_or_init(make)))
@@ -104,7 +104,7 @@ pub(crate) struct Design<'a> {
     responses: PerTarget<'a>,
     pasts: Option<Pasts<'a>>,
     downdater: Option<Downdater<'a>>,
-    /// What the shared cross-products leave.
+    /// The memory left after storing the shared cross-products.
     spare_bytes: usize,
     /// The rows, less one for each covariate.
     pub(crate) samples: usize,
@@ -153,7 +153,8 @@ impl<'a> Design<'a> {
             }
         })?;
         check_cancelled(control)?;
-        // Half of what the shared cross-products leave is for those of each thread's target.
+        // Half of the memory that is left goes to the threads, for their targets' own
+        // cross-products.
         let size = candidates.len();
         let rest = spare_bytes.saturating_sub(size * CrossProducts::row_bytes(size));
         let each = if stores_own { rest / 2 / rayon::current_num_threads() } else { 0 };
@@ -190,7 +191,7 @@ impl<'a> Design<'a> {
         self.responses.lengths[target] > 0.0
     }
 
-    /// Whether a target's regression has the same cross-products as any other for which this holds.
+    /// Whether a target's regression uses the shared cross-products, and has none of its own.
     pub(crate) fn is_shared_by(&self, target: usize) -> bool {
         self.pasts.as_ref().is_none_or(|pasts| pasts.columns.lengths[target] == 0.0)
             && self.downdater.as_ref().is_none_or(|it| !it.changes(target))

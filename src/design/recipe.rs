@@ -7,7 +7,8 @@ use super::scaling::{Transform, floor_of};
 use super::term::{Term, Variable};
 use crate::expression::{Column, Picks};
 
-/// Some rows, and where the values at their end and their start are found in a gene's column.
+/// Some rows, with the samples at the end and the start of each one's interval. Outside a time
+/// series both are the row's own sample.
 pub(super) struct Rows {
     pub(super) rows: Picks,
     pub(super) ends: Picks,
@@ -147,7 +148,7 @@ impl Recipe {
     }
 
     fn read(&self, frame: &Frame<'_>, column: &Column, samples: &Picks, values: &mut [f64]) {
-        // An arm of its own lets each of the cheap ones be vectorised.
+        // Separate match arms let the cheap transforms be vectorised.
         match frame.scaling.transform {
             Transform::None => column.read(samples, values, |value| value),
             Transform::SquareRoot => {

@@ -13,7 +13,8 @@ pub(super) struct Past {
     pub(super) length: f64,
 }
 
-/// A length is what a variable was divided by to standardise it: 0 if it is constant.
+/// One target's regression. A length is what a variable was divided by to standardise it: 0 if it
+/// is constant.
 #[derive(Debug)]
 pub(crate) struct Regression {
     /// The target's place among the responses.

@@ -11,10 +11,11 @@ use crate::priors::{Entry, KnownEdges, Placed};
 /// order of their names. A gene that experiments spell differently goes by the first spelling.
 #[derive(Debug)]
 pub(crate) struct Roster {
-    /// Every gene, those that are constant too, with their other identifiers.
+    /// Every gene's name, constant genes included, and other identifiers. A *place* is an index
+    /// here.
     pub(crate) all: Vec<String>,
     aliases: Vec<(String, usize)>,
-    /// The number of each of those, and the place among them of each number.
+    /// The number of the gene at each place, if it has one, and the place of each number.
     numbers: Vec<Option<usize>>,
     places: Vec<usize>,
     /// Per experiment, the place of each of its genes.
@@ -110,7 +111,7 @@ impl Roster {
         &self.all[self.places[gene]]
     }
 
-    /// It finds places in [`Self::all`].
+    /// A matcher from names to places in [`Self::all`].
     pub(crate) fn matcher(&self) -> Matcher<'_> {
         Matcher::new(&self.all, &self.aliases)
     }

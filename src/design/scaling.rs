@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::expression::{Column, Excerpt, ExpressionView, Values, quantile};
 
-/// In a panel of up to this many genes, the sum of the counts can be one programme of genes.
+/// In a panel of up to this many genes, the total count may reflect one gene programme, not depth.
 const PANEL: usize = 200;
 
 /// What to do to the values before the regressions. Effects are in the transformed units.
@@ -98,8 +98,8 @@ impl Scaling {
     }
 }
 
-/// Noise whose variance grows with the level is evened out by a square root. If the genes are still
-/// skewed after that, and less so as logarithms, it is their standard deviation that grows so.
+/// Chooses the square root, which evens out noise whose variance grows with the level, or else the
+/// logarithm, if the genes stay skewed as roots and are less so as logarithms.
 fn power_for(excerpt: &Excerpt) -> Transform {
     let [root, log] = [Transform::SquareRoot, Transform::Log].map(|transform| {
         let skewness = |values: &Vec<f64>| {
@@ -113,8 +113,9 @@ fn power_for(excerpt: &Excerpt) -> Transform {
     if root > log.abs() { Transform::Log } else { Transform::SquareRoot }
 }
 
-/// Each sample's sum of log counts or, once normalised, its number of detected genes; unless independent
-/// genes would explain a good part of its variance. Regressing that out would make the genes seem to compete.
+/// Each sample's sequencing depth: its sum of log counts or, once normalised, its number of
+/// detected genes. `None` if independent genes would explain a good part of its variance, as
+/// regressing it out would then make the genes seem to compete.
 fn depths(expression: &ExpressionView<'_>, are_counts: bool) -> Option<Vec<f64>> {
     let size = |value: f64| if are_counts { log_count(value) } else { 1.0 };
     let (samples, mut by_chance) = (expression.sample_count(), 0.0);

@@ -19,7 +19,7 @@ pub(crate) struct Series {
     pub(crate) intervals: Vec<Interval>,
     /// The rows of each series.
     pub(crate) spans: Vec<Range<usize>>,
-    /// Under the residual transform.
+    /// The samples by time, which only the residual transform needs.
     pub(super) times: Option<Times>,
 }
 
@@ -94,8 +94,9 @@ impl Times {
         self.indices[sample]
     }
 
-    /// A gene's mean at each time, and the slope of what is left on its own previous value, from the
-    /// samples that count. A time at which none does has the mean of the others.
+    /// A gene's mean at each time, and the slope of what is left on its own previous value, from
+    /// the samples that `counts` accepts. A time with no such sample takes the mean of all its
+    /// samples.
     pub(super) fn trend(
         &self,
         intervals: &[Interval],

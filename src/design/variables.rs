@@ -8,7 +8,8 @@ use faer::Mat;
 use super::term::{Term, Variable};
 use super::{Columns, InferError, Layout};
 
-/// Orthonormal directions in the space of the rows, each scaled by its factor in every variable.
+/// Orthonormal directions in the space of the rows. Every variable's component along each was
+/// multiplied by the matching entry of `factors`.
 #[derive(Clone, Debug)]
 pub(super) struct Shrunk {
     pub(super) basis: Arc<Mat<f64>>,
@@ -19,12 +20,12 @@ pub(super) struct Shrunk {
 #[derive(Clone, Debug)]
 pub(crate) struct Variables<'a> {
     pub(crate) candidates: Columns<'a>,
-    /// `None` while they are the candidates themselves.
+    /// `None` if the responses are the candidates themselves.
     pub(super) responses: Option<Columns<'a>>,
     pub(crate) pasts: Option<Columns<'a>>,
     /// The rows, less one for each covariate.
     pub(crate) samples: usize,
-    /// What has been done to all of them. The bases are orthogonal to each other.
+    /// The shrinkages applied to all variables. Their bases are orthogonal to each other.
     pub(super) shrunk: Vec<Shrunk>,
 }
 
@@ -63,8 +64,9 @@ impl<'a> Variables<'a> {
         self.responses.as_ref().unwrap_or(&self.candidates)
     }
 
-    /// Scales every variable's component along each column of `basis`, which must be orthonormal and
-    /// made from these variables, given the responses' loadings on it. Returns the share of each candidate's variance that is left.
+    /// Scales every variable's component along each column of `basis`, which must be orthonormal
+    /// and made from these variables, given the responses' loadings on it. Returns the share of
+    /// each candidate's variance that is left.
     pub(crate) fn shrink(
         &mut self,
         (basis, loadings): (Mat<f64>, Mat<f64>),
@@ -73,7 +75,8 @@ impl<'a> Variables<'a> {
     ) -> Result<Vec<f64>, InferError> {
         let basis = Arc::new(basis);
         let (mut known, mut left) = (Some(loadings), Vec::new());
-        // The responses come first: without any of their own, there are no pasts either.
+        // `loadings` belong to the first in this chain: the responses, or the candidates if those
+        // serve as responses, in which case there are no pasts.
         for columns in
             self.responses.iter_mut().chain(&mut self.pasts).chain([&mut self.candidates])
         {

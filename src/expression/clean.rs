@@ -34,7 +34,7 @@ impl ExpressionView<'_> {
         })
     }
 
-    /// The gene, the sample and the value.
+    /// The first missing value, as its gene, its sample and the value.
     pub(crate) fn first_gap(&self) -> Option<(usize, usize, f64)> {
         let gene = self.gap_counts().iter().position(|&count| count > 0)?;
         gaps(&self.column(gene)).next().map(|(sample, value)| (gene, sample, value))

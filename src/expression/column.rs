@@ -113,7 +113,7 @@ impl Column {
         self.stored().len() * if let Self::Dense(_) = self { 8 } else { 12 }
     }
 
-    /// The samples that have a new number, which must keep their order.
+    /// The column of the samples that have a new number. The numbers must keep the samples' order.
     pub(crate) fn renumbered(&self, numbers: &[Option<u32>]) -> Self {
         let kept = self.entries().filter_map(|(sample, value)| Some((numbers[sample]?, value)));
         match self {
@@ -179,8 +179,8 @@ impl Column {
     }
 }
 
-/// How many of some ascending samples are under `bound`. The search starts where evenly spread
-/// ones would put it, since each step of a bisection of a long column misses the cache.
+/// How many of some ascending samples are under `bound`. The search starts where evenly spread ones
+/// would put it, since each probe of a bisection of a long column misses the cache.
 fn count_below(samples: &[u32], bound: usize) -> usize {
     let (end, is_below) =
         (samples.last().map_or(0, |&it| it as usize + 1), |it: &u32| (*it as usize) < bound);

@@ -79,7 +79,8 @@ impl ExpressionView<'_> {
     }
 }
 
-/// About the mean. Zeros are summed apart, so that dense and sparse columns give the same bits.
+/// The sum of squares about the mean. Zeros are summed apart, so that dense and sparse columns give
+/// the same bits.
 fn sum_of_squares(column: &Column, sample_count: usize) -> f64 {
     let non_zero = || column.stored().iter().filter(|&&value| value != 0.0);
     let mean = non_zero().sum::<f64>() / sample_count as f64;

@@ -70,7 +70,7 @@ pub struct ExpressionView<'a> {
     timing: Option<Timing>,
     covariates: Vec<Covariate>,
     perturbations: Vec<Perturbation>,
-    /// Those of them whose gene is measured.
+    /// The perturbations whose gene is measured.
     knockouts: Vec<Knockout>,
 }
 
@@ -141,7 +141,7 @@ impl Expression {
         Self::view_columns(owned(genes), matrix, places)
     }
 
-    /// The same for some of the matrix's columns.
+    /// As [`Self::view_with_gaps`], for some of the matrix's columns.
     pub(crate) fn view_columns(
         genes: Vec<String>,
         matrix: Matrix<'_>,

@@ -1,4 +1,4 @@
-//! Finding a "sample" that is none: gene lengths, p-values, row numbers or a failed library.
+//! Finding a "sample" that is not one: gene lengths, p-values, row numbers or a failed library.
 //!
 //! Real samples can be far from the rest, so distance alone never counts. A strong perturbation, a
 //! rare cell type or a deep library keeps the kind of number and the order of the genes' levels.
@@ -11,7 +11,7 @@ use super::{ExpressionView, Picks};
 const GENES: usize = 250;
 const USUAL_SAMPLES: usize = 128;
 const FEWEST_GENES: usize = 5;
-/// In robust standard deviations.
+/// The distance from a gene's centre that counts as far, in robust standard deviations.
 const FAR: f64 = 4.0;
 
 /// A sample that is nothing like the others. It prints as a phrase.
@@ -147,16 +147,16 @@ impl Usual {
 struct Tally {
     far: usize,
     fractions: usize,
-    /// Among the genes that are always on.
+    /// The zeros among the genes that are always on.
     zeros: usize,
-    /// The genes whose value is the one before plus their distance.
+    /// The genes whose value continues a count 1, 2, 3, … as row numbers do.
     counted: usize,
 }
 
 impl ExpressionView<'_> {
     /// The samples that are nothing like the others, and are likely to be something else: gene
-    /// lengths, p-values, row numbers or a failed library. The readers stop at these. Many alike are
-    /// taken for a group of real samples.
+    /// lengths, p-values, row numbers or a failed library. The readers refuse such samples. If
+    /// there are many, they are taken for a group of real samples, and none is returned.
     pub fn odd_samples(&self) -> Vec<OddSample> {
         let (count, stride) = (self.sample_count, self.genes.len().div_ceil(GENES));
         let genes: Vec<usize> = (0..self.genes.len()).step_by(stride).collect();

@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::{Column, DataError, ExpressionView, check_index};
 
-/// A measured gene that was perturbed in a sample, which so says nothing about that gene's regulators.
+/// A measured gene that was perturbed in a sample. That sample says nothing about its regulators.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Knockout {
     /// The gene's index.
@@ -95,8 +95,8 @@ impl ExpressionView<'_> {
         &self.perturbations
     }
 
-    /// The same without knock-outs to leave out, if of many perturbed genes hardly more moved than would by
-    /// chance. Their samples then say as much about their regulators as any others.
+    /// Clears the knock-outs if, of many perturbed genes, hardly more moved than would by chance.
+    /// Their samples then say as much about their regulators as any others.
     pub(crate) fn without_idle_knockouts(mut self) -> Self {
         let genes = Vec::from_iter(self.knockouts.chunk_by(|a, b| a.gene == b.gene));
         let has_moved = |own: &[Knockout], column: &Column| {

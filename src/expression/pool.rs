@@ -1,4 +1,4 @@
-//! New samples from old ones: their means, or the same in another order.
+//! New samples from old ones: means of groups, or the samples in another order.
 
 use std::sync::Arc;
 

@@ -13,7 +13,7 @@ const BAND: usize = 1 << 23;
 #[derive(Clone, Debug)]
 pub(super) enum Storage<'a> {
     Owned(Vec<Arc<Column>>),
-    /// With each gene's column in the matrix.
+    /// A matrix, and the index of each gene's column in it.
     Viewed(Matrix<'a>, Vec<usize>),
 }
 

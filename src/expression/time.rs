@@ -23,7 +23,7 @@ pub struct TimePoint {
 pub enum Replicates {
     /// Each is one individual or culture, followed over time.
     Individuals,
-    /// Each sample was used up, so which series it has at its time means nothing.
+    /// Each sample was used up by measuring it, so its series does not link it to later samples.
     Destructive,
 }
 
@@ -33,9 +33,9 @@ pub(crate) type Group = (TimePoint, Vec<usize>);
 /// All that is known of the samples' order.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub(crate) struct Timing {
-    /// Each sample's first place.
+    /// Each sample's time point; the first, if it is on several branches.
     pub(crate) points: Vec<TimePoint>,
-    /// The further places of the samples that branches share.
+    /// The further time points of the samples that branches share.
     pub(crate) shared: Vec<(usize, TimePoint)>,
     /// The condition of each series, numbered from 0.
     pub(crate) conditions: Vec<usize>,
@@ -51,7 +51,8 @@ fn ranks(numbers: &[usize]) -> Vec<usize> {
 }
 
 impl Timing {
-    /// Every sample must have a place. Series and conditions are renumbered 0, 1, 2, … in order.
+    /// Takes (sample, time point) pairs, at least one per sample. Series and conditions are
+    /// renumbered 0, 1, 2, … in order.
     pub(crate) fn new(
         mut places: Vec<(usize, TimePoint)>,
         condition_of: impl Fn(usize) -> usize,
@@ -75,7 +76,7 @@ impl Timing {
         self.points.iter().copied().enumerate().chain(self.shared.iter().copied())
     }
 
-    /// The samples that have a new number.
+    /// The timing of the samples to which `number` gives a new number.
     pub(super) fn renumbered(&self, number: impl Fn(usize) -> Option<usize>) -> Self {
         let places = self.places().filter_map(|(sample, point)| Some((number(sample)?, point)));
         Self::new(places.collect(), |series| self.conditions[series], self.is_pseudotime)
@@ -187,7 +188,8 @@ impl ExpressionView<'_> {
         Ok(self)
     }
 
-    /// Each sample's time point, if the data are a time series. One that branches share has its first.
+    /// Each sample's time point, if the data are a time series. A sample on several branches gives
+    /// its first.
     pub fn time_points(&self) -> Option<&[TimePoint]> {
         self.timing.as_ref().map(|timing| &*timing.points)
     }

@@ -75,7 +75,7 @@ impl ExpressionView<'_> {
         self.excerpt().kind()
     }
 
-    /// The same for any order of the genes.
+    /// Evenly spread genes and samples. The choice does not depend on the order of the genes.
     pub(crate) fn excerpt(&self) -> Excerpt {
         let genes = self.genes_by_name();
         let genes =

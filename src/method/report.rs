@@ -22,7 +22,8 @@ pub struct Report {
     pub regulators: usize,
     /// The number of targets.
     pub targets: usize,
-    /// What the values were taken to be, if that chose the transform. This and the next two are of the first experiment.
+    /// What the values were taken to be, if that chose the transform. This field, `depth` and
+    /// `transform` describe the first experiment.
     pub values: Option<Values>,
     /// Whether the samples' sequencing depth was regressed out.
     pub depth: bool,
@@ -57,7 +58,8 @@ pub struct Report {
     pub likely_edges: [usize; 2],
     /// The number of targets that were read back from a checkpoint.
     pub resumed_targets: usize,
-    /// The logs in the checkpoint's folder beside which this run had to start again.
+    /// The logs in the checkpoint's folder that could not be resumed, so that this run started
+    /// again.
     pub old_logs: Vec<OldLog>,
 }
 
@@ -65,9 +67,9 @@ pub struct Report {
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
 #[non_exhaustive]
 pub struct OldLog {
-    /// The log.
+    /// The log's file.
     pub path: PathBuf,
-    /// Why not.
+    /// Why it cannot be resumed.
     pub reason: String,
 }
 
@@ -82,7 +84,7 @@ impl fmt::Display for OldLog {
 }
 
 impl Report {
-    /// Records how a list was found, unless that was exactly, and gives the names that were not.
+    /// Records how a list's names were matched, unless exactly, and returns the unmatched ones.
     pub(crate) fn note_loose(&mut self, found: Found) -> Vec<String> {
         self.loosely_matched.extend((!found.is_exact()).then(|| found.clone()));
         found.unmatched

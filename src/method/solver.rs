@@ -71,7 +71,7 @@ pub(crate) trait Solver: Debug + Send + Sync {
         control: Control<'_>,
     ) -> Result<Estimates, InferError>;
 
-    /// The same for several targets, of which all or none share their cross-products.
+    /// Solves several targets, of which all or none share their cross-products.
     fn solve_together(
         &self,
         targets: &[Target<'_>],
@@ -94,7 +94,7 @@ pub(crate) trait Solver: Debug + Send + Sync {
         false
     }
 
-    /// What there is to learn from those findings, in a round that gives examples.
+    /// One target's examples for weighing known edges, in the round that collects them.
     fn examples(&self, _: Findings<'_>) -> Vec<Example> {
         Vec::new()
     }
@@ -109,17 +109,17 @@ pub(crate) trait Solver: Debug + Send + Sync {
         0
     }
 
-    /// The work on one target in the last round, or in one that learns, relative to each other.
+    /// The relative cost of one target, in the last round or in a learning round.
     fn cost(&self, _last: bool) -> u64 {
         1
     }
 
-    /// The first round, given the one that takes the priors and the data as they are.
+    /// The first round. `plain` is the round that takes the priors and the data as they are.
     fn first_round(&self, _: &Roster, plain: Round) -> Result<Round, InferError> {
         Ok(plain)
     }
 
-    /// The round after one that taught this.
+    /// The next round, given what a learning round found.
     fn learn(&self, round: &Round, _: &Lessons) -> Round {
         Round { index: round.index + 1, last: true, ..round.clone() }
     }
@@ -161,14 +161,14 @@ pub(crate) fn solve_each(
     targets.par_iter().with_max_len(1).map(solve).collect::<Vec<_>>().into_iter().collect()
 }
 
-/// Who a method is, and how it wants the data.
+/// A method's name and revision, and how it wants the data.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Profile {
     pub(crate) name: &'static str,
     /// Raise this with any change, here or in the modules above, that changes what a unit gives. A
     /// checkpoint is resumed only by the revision that wrote it.
     pub(crate) revision: u32,
-    /// Unless the user chooses one. `None` leaves the choice to the data.
+    /// The transform, unless the user chooses one. `None` leaves the choice to the data.
     pub(crate) transform: Option<Transform>,
     /// Whether it combines evidence: of several experiments, of known edges, of perturbed genes that are
     /// not measured, and in a time course of a view of the samples beside that of successive time points.
@@ -189,14 +189,14 @@ impl Profile {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct JobSize {
     pub(crate) targets: usize,
-    /// Per target, after any cut.
+    /// The candidates per target, after any cut to the top candidates.
     pub(crate) candidates: usize,
     pub(crate) known_regulators: usize,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Demand {
-    /// Memory that preparing takes for a while.
+    /// The temporary memory that preparing takes.
     pub(crate) bytes: usize,
     /// Whether all but a few of a target's edges get probability 0.
     pub(crate) few_edges: bool,
@@ -210,12 +210,12 @@ pub(crate) struct Job<'j, 'a> {
     pub(crate) layouts: &'j [Layout<'a>],
     pub(crate) variables: Vec<Variables<'a>>,
     pub(crate) priors: &'j MatchedPriors,
-    /// By target and then by regulator, numbered as in the roster.
+    /// The known edges, by target and then by regulator, numbered as in the roster.
     pub(crate) known: Option<&'j [Entry]>,
     pub(crate) seed: u64,
     /// The memory left for storing each view's cross-products.
     pub(crate) spare_bytes: usize,
-    /// Whether those of a single target are worth storing too.
+    /// Whether cross-products that only one target uses are worth storing too.
     pub(crate) stores_own: bool,
     pub(crate) control: Control<'j>,
 }
@@ -233,17 +233,17 @@ impl<'a> Job<'_, 'a> {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Round {
     pub(crate) index: usize,
-    /// Whether it gives edges. If not, it gives either examples or sums to learn from.
+    /// Whether the round gives edges. If not, it gives either examples or sums to learn from.
     pub(crate) last: bool,
     pub(crate) gives_examples: bool,
     /// The prior probability of each regulator's edges.
     pub(crate) priors: Vec<f64>,
     pub(crate) effective_samples: f64,
-    /// What was learned from examples.
+    /// How to weigh the known edges, once that is learned.
     pub(crate) weighed: Option<Weighed>,
 }
 
-/// What the units of a round that learns gave, in all.
+/// The results of a learning round, over all its units.
 #[derive(Debug)]
 pub(crate) struct Lessons {
     pub(crate) targets: usize,
@@ -259,9 +259,9 @@ pub(crate) struct Target<'p> {
     pub(crate) view: usize,
     pub(crate) layout: &'p Layout<'p>,
     pub(crate) regression: Regression,
-    /// Whether its candidates have the cross-products of any other target for which this holds.
+    /// Whether it uses the cross-products that targets share, and has none of its own.
     pub(crate) is_shared: bool,
-    /// One per candidate.
+    /// Each candidate's prior log-odds.
     pub(crate) log_odds: Vec<f64>,
 }
 

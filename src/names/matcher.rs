@@ -72,7 +72,7 @@ pub(crate) struct Matcher<'a> {
     names: &'a [String],
     aliases: &'a [(String, usize)],
     exact: FxHashMap<&'a str, usize>,
-    /// Of the names and of the aliases, made when a name first needs them.
+    /// The stems of the names and of the aliases, made when a lookup first needs them.
     stems: OnceLock<[Stems<'a>; 2]>,
 }
 
@@ -223,8 +223,8 @@ impl<'a> Matcher<'a> {
     }
 }
 
-/// For two names of one stem. `Nkx2.2` and `Nkx2.5` are two genes, so two suffixes are versions only
-/// on an accession.
+/// How two names of one stem match, if they do. `Nkx2.2` and `Nkx2.5` are two genes, so two
+/// suffixes are versions only on an accession.
 fn likeness(name: &str, other: &str) -> Option<How> {
     let is_bare = |name: &str| without_version(name) == name;
     if name == other {

@@ -11,7 +11,7 @@ pub(crate) struct Link {
 }
 
 impl Link {
-    /// With no effect.
+    /// A link whose effect is 0.
     pub(crate) fn from_probability(regulator: u32, target: u32, probability: f64) -> Self {
         let inside = probability.clamp(0f64.next_up(), 1f64.next_down());
         let log_odds = libm::log(inside) - libm::log1p(-inside);

@@ -58,7 +58,8 @@ struct StoredEdge<Name> {
     known: Option<bool>,
 }
 
-/// It fails as soon as it is read, before a later format's fields can confuse the message.
+/// An unknown version fails as soon as it is read, before a later format's fields can confuse the
+/// message.
 #[derive(Deserialize)]
 #[serde(try_from = "u32")]
 struct Version(u32);

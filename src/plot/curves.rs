@@ -97,7 +97,7 @@ fn draw<'a>(
 }
 
 impl Curve {
-    /// Those of the two axes and of the legend's column.
+    /// The titles of the two axes and of the legend's column.
     fn titles(self) -> (&'static str, &'static str, &'static str) {
         match self {
             Self::PrecisionRecall => ("Recall", "Precision", "AP"),

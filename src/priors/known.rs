@@ -12,7 +12,7 @@ use crate::network::{Network, Reference};
 pub enum Sign {
     /// The target rises with the regulator's activity.
     Activates,
-    /// It falls.
+    /// The target falls as the regulator's activity rises.
     Represses,
     /// Nobody said, or the sources disagree.
     #[default]
@@ -58,7 +58,7 @@ impl Sign {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(into = "Listed", try_from = "Listed")]
 pub struct KnownEdges {
-    /// In order, and the edges in the order of their regulators and targets.
+    /// The names are sorted, and the edges are sorted by regulator and then by target.
     genes: Vec<String>,
     edges: Vec<Entry>,
 }
@@ -86,10 +86,10 @@ pub(crate) struct Entry {
     pub(crate) sign: Sign,
 }
 
-/// Known edges beside the genes of some data.
+/// Known edges matched to the genes of a data set.
 pub(crate) struct Placed {
-    /// Those whose target is there and is not the regulator. The target is its place in the data,
-    /// and the regulator its place in [`KnownEdges::genes`].
+    /// The edges whose target is in the data and is not the regulator. The target is its place in
+    /// the data, and the regulator its place in [`KnownEdges::genes`].
     pub(crate) edges: Vec<Entry>,
     /// Each regulator's place in the data, if it is measured.
     pub(crate) regulators: Vec<Option<usize>>,
@@ -164,8 +164,8 @@ impl KnownEdges {
         })
     }
 
-    /// Finds the edges' genes among the data's. `what` names those, for messages, and `can_be_target`
-    /// says which of the data's are of use.
+    /// Finds the edges' genes among the data's. `what` names the edges' genes in messages, and
+    /// `can_be_target` says which of the data's genes may be targets.
     pub(crate) fn place(
         &self,
         what: &str,

@@ -50,7 +50,7 @@ pub(crate) struct Baseline {
 }
 
 impl Baseline {
-    /// From each regulator's probability.
+    /// Takes the prior probability of each regulator's edges.
     pub(crate) fn new(probabilities: &[f64]) -> Self {
         let regulators = probabilities.iter().copied().map(log_odds).collect();
         Self { regulators, learned: Vec::new(), own_past: None, hidden_input: f64::NEG_INFINITY }
@@ -124,7 +124,7 @@ impl MatchedPriors {
         self.per_regulator[regulator].filter(|_| !rank_only).or(stated_default)
     }
 
-    /// Those probabilities, or else the method's default.
+    /// The prior probability of each regulator's edges: the user's, or else the method's default.
     pub(crate) fn per_regulator(&self) -> Vec<f64> {
         self.stated().map(|stated| stated.unwrap_or(self.weighing.default())).collect()
     }

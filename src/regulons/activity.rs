@@ -12,7 +12,7 @@ use crate::expression::{DataError, ExpressionView, Values};
 use crate::names::Matcher;
 use crate::priors::{Entry, KnownEdges, Sign};
 
-/// On the unit diagonal of the regulons' cross-products, so that overlapping regulons share the credit.
+/// The ridge penalty on the regulons' correlations, so that overlapping regulons share the credit.
 const RIDGE: f64 = 0.5;
 const MOST_REGULATORS: usize = 20_000;
 const MOST_SCORES: usize = 1 << 31;
@@ -104,7 +104,7 @@ impl Activity {
         self.run_with(expression, network, Control::new())
     }
 
-    /// The same, with progress and cancellation.
+    /// As [`Self::run`], with progress and cancellation.
     pub fn run_with(
         &self,
         expression: &ExpressionView<'_>,
@@ -164,7 +164,7 @@ impl Activity {
     }
 }
 
-/// The variance of some targets over that of all genes, and nearer to 1 the fewer samples show it.
+/// The variance of some targets over that of all genes, shrunk towards 1 if samples are few.
 fn noisiness(targets: &[(usize, f64)], (variances, usual): (&[f64], f64), samples: usize) -> f64 {
     let total = |of: &dyn Fn(usize) -> f64| -> f64 {
         targets.iter().map(|&(gene, weight)| weight * weight * of(gene)).sum()
@@ -184,7 +184,8 @@ fn regress(
     let centre = means.iter().sum::<f64>() / genes;
     let spread = means.iter().map(|mean| (mean - centre).powi(2)).sum::<f64>().sqrt();
     let counts = plain.len() > 1 && spread > 1e-9 * plain[0][1].sqrt();
-    // A vector's parts along those two, from its sum and its product with the means.
+    // A vector's components along the constant and the centred means, from its sum and its product
+    // with the means.
     let parts = |sum: f64, along: f64| {
         [sum / genes.sqrt(), if counts { (along - centre * sum) / spread } else { 0.0 }]
     };

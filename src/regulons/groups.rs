@@ -13,7 +13,7 @@ use crate::names::Numbering;
 /// compare donors' means.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Comparison {
-    /// A row per group.
+    /// The mean scores, a row per group.
     means: Activities,
     sizes: Vec<usize>,
     /// The sums of squares about those means.
@@ -34,9 +34,9 @@ pub struct Contrast<'a> {
     pub others: f64,
     /// Welch's t for the difference. A single sample takes the variance of the other side.
     pub t: f64,
-    /// Two-sided.
+    /// The two-sided p-value of `t`.
     pub p_value: f64,
-    /// That, adjusted over the group's regulators as Benjamini and Hochberg do.
+    /// The p-value, adjusted over the group's regulators by the Benjamini-Hochberg method.
     pub q_value: f64,
 }
 

@@ -13,9 +13,10 @@ pub(super) fn check_cancelled(control: Control<'_>) -> Result<(), DataError> {
 
 /// Sums over genes of the values on a log scale.
 pub(super) struct Sums {
-    /// Per sample and regulator, of its targets' values times their weights.
+    /// Per sample and regulator, the weighted sum of the targets' values.
     pub(super) weighted: Mat<f64>,
-    /// Per sample: of the values, of their squares, and of their products with the genes' means.
+    /// Per sample, the sums of the values, of their squares and of their products with the genes'
+    /// means.
     pub(super) plain: Vec<[f64; 3]>,
     /// Per gene, in the order given.
     pub(super) means: Vec<f64>,

@@ -1,6 +1,6 @@
 //! A log of finished units, from which a run can resume.
 //!
-//! After a line of text that says whose it is, each record is its length and its XXH3 hash, as
+//! After a line of text that identifies the job, each record is its length and its XXH3 hash, as
 //! little-endian 64-bit words, and an [`Outcome`] in postcard's format.
 
 use std::fs::{self, File, OpenOptions};

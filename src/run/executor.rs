@@ -1,4 +1,4 @@
-//! The seam between the loop over rounds and whatever runs the work.
+//! The interface between the loop over rounds and whatever runs the work.
 
 use bma_core::Control;
 use rayon::prelude::*;
@@ -15,11 +15,12 @@ use crate::network::Link;
 pub struct Outcome {
     pub(super) round: usize,
     pub(super) unit: usize,
-    /// In the last round.
+    /// In the last round: each target's edges.
     pub(super) targets: Vec<Solved>,
-    /// In those that learn priors: each regulator's probabilities, summed over the unit's targets.
+    /// In a round that learns priors: each regulator's probabilities, summed over the unit's
+    /// targets.
     pub(super) sums: Vec<f32>,
-    /// In a round that gives examples, those.
+    /// In the round that learns to weigh known edges: the pairs to learn from.
     pub(super) examples: Vec<Example>,
 }
 

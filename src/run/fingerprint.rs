@@ -12,8 +12,8 @@ fn hash_of(value: &impl Serialize) -> u128 {
     xxh3_128(&postcard::to_allocvec(value).unwrap_or_default())
 }
 
-/// The settings that are in force, by name. One that a later release adds, and that is off, so
-/// changes nothing.
+/// The settings that are switched on, by name. A setting that a later release adds therefore leaves
+/// the hash unchanged while it is off.
 fn in_force(settings: &Value) -> String {
     let Value::Object(fields) = settings else { return settings.to_string() };
     let is_on = |value: &Value| ![json!(null), json!(false), json!([])].contains(value);
@@ -77,14 +77,15 @@ fn by_gene<'e>(
     genes
 }
 
-/// Of the values alone, in any order of the samples.
+/// A hash of the genes' names and values alone, which ignores the order of the samples.
 pub(super) fn values_hash(expression: &ExpressionView<'_>) -> u128 {
     hash_of(&by_gene(expression, |all| {
         all.map(|(_, value)| xxh3_128(&value.to_le_bytes())).fold(0, u128::wrapping_add)
     }))
 }
 
-/// The same for any order of the genes and any way of storing the values.
+/// A hash of the values and of what is known of the samples. It ignores the order of the genes and
+/// how the values are stored.
 fn data_hash(expression: &ExpressionView<'_>) -> u128 {
     let genes = by_gene(expression, |all| {
         let mut hash = Xxh3::new();

@@ -7,10 +7,11 @@ use crate::priors::Entry;
 
 pub(super) struct Gathered<'a> {
     plan: &'a Plan<'a>,
-    /// Their genes are numbered as in the roster.
+    /// The edges so far, their genes numbered as in the roster.
     links: Vec<Link>,
     gs: Vec<f64>,
-    /// In thousandths, so that the order of arrival cannot change it.
+    /// Each experiment's evidence, in thousandths so that the order of arrival cannot change the
+    /// sum.
     support: Vec<u64>,
     report: Report,
 }

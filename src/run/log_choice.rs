@@ -96,7 +96,7 @@ pub(crate) fn log_paths(folder: &Path) -> Vec<PathBuf> {
     numbers.into_iter().map(|number| log_path(folder, number)).collect()
 }
 
-/// The log to write to, and the others if it is not one to resume.
+/// The log to write to and, if that is a new one, the old logs that could not be resumed.
 pub(super) fn choose(
     folder: &Path,
     identity: &Identity,

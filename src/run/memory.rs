@@ -15,7 +15,7 @@ pub(crate) const SURELY_FREE: usize = 64 << 20;
 pub fn machine_budget() -> usize {
     let Ok(mut system) = sysinfo::System::new() else { return usize::MAX };
     system.refresh_memory();
-    // A batch scheduler limits the process's own cgroup, and a container the root of all that it sees.
+    // A batch scheduler limits the process's own cgroup, and a container limits the root cgroup.
     let own = sysinfo::get_current_pid().ok().and_then(|pid| {
         let (this, nothing) =
             (sysinfo::ProcessesToUpdate::Some(&[pid]), sysinfo::ProcessRefreshKind::nothing());

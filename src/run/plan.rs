@@ -24,7 +24,7 @@ pub struct Plan<'a> {
     pub(super) profile: Profile,
     pub(super) solver: Box<dyn Solver>,
     pub(super) roster: Roster,
-    /// One of each per view.
+    /// A layout and a design per view.
     pub(super) layouts: Vec<Layout<'a>>,
     pub(super) designs: Vec<Design<'a>>,
     pub(super) priors: MatchedPriors,
@@ -75,7 +75,7 @@ fn frames<'a>(
     Ok(frames)
 }
 
-/// The same for all experiments, a list for each.
+/// The frames of all experiments, a list for each.
 fn all_frames<'a>(
     experiments: &[ExpressionView<'a>],
     profile: &Profile,
@@ -240,7 +240,7 @@ impl<'a> Plan<'a> {
             (observations, self.roster.regulators.len(), self.targets.len());
     }
 
-    /// The targets of the last round. One that learns has all genes, whichever were asked for.
+    /// A round's targets. A learning round has all genes that vary, whichever were asked for.
     pub(super) fn targets_of(&self, last: bool) -> &[usize] {
         if last { &self.targets } else { &self.varying }
     }

@@ -125,8 +125,8 @@ impl Plan<'_> {
         Ok(choices.ok_or(InferError::Conflict("this method learns no settings"))?.learned)
     }
 
-    /// The logs in the checkpoint's folder beside which a run would have to start again. The
-    /// [`Report`] has them too, but only at the end.
+    /// The logs in the checkpoint's folder that cannot be resumed, if a run would have to start
+    /// again. The [`Report`] has them too, but only at the end.
     pub fn old_logs(&self) -> Result<Vec<OldLog>, InferError> {
         let Some(folder) = &self.checkpoint else { return Ok(Vec::new()) };
         Ok(log_choice::choose(folder, &self.identity())?.1)

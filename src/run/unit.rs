@@ -177,7 +177,7 @@ impl Plan<'_> {
         let kept =
             found.probabilities.iter().enumerate().filter(|it| *it.1 > 0.0 && *it.1 >= least);
         let mut edges: Vec<Link> = kept.filter_map(link).collect();
-        // The own past may be a term apart, after all others.
+        // The target's own past may be a separate term, which comes last and so out of order.
         edges.sort_by_key(|edge| edge.regulator);
         edges.dedup_by(|next, first| {
             (next.regulator == first.regulator).then(|| *first = either(*first, *next)).is_some()

@@ -32,9 +32,10 @@ fn curves(times: &[f64], conditions: &[usize], samples: usize) -> Mat<f64> {
 }
 
 impl Panel {
-    /// The covariates for each condition's trend over time, and those for the baselines of the series.
-    /// Each are given only if they carry much variance that is not regulation: genes that regulate each
-    /// other also go together in what the two leave. The arguments have an entry per sample.
+    /// The covariates for each condition's trend over time, and those for the baselines of the
+    /// series. Either set is empty unless it carries much variance that is not regulation: genes
+    /// that regulate each other stay correlated once both are removed. The arguments have an entry
+    /// per sample.
     pub(super) fn drifts(
         &self,
         times: &[f64],
@@ -65,7 +66,8 @@ impl Panel {
         if is_drift(&trend, basis.ncols()) {
             trends.extend((0..curves.ncols()).map(|curve| curves.col_as_slice(curve).to_vec()));
         }
-        // Those of short series add little to chance correlations, and are most of what the data hold.
+        // The baselines of short series add little to chance correlations, and are most of the
+        // signal.
         let (count, total) = (baselines.nrows(), self.values.squared_norm_l2());
         let share = (baselines.squared_norm_l2() - (count - 1) as f64 * noise) / total;
         let inflates = share * share * self.samples as f64 > 2.5 * count as f64;
@@ -77,8 +79,9 @@ impl Panel {
     }
 }
 
-/// Whether the pairs of genes that go together `between` groups do so `within` them too: beyond chance,
-/// and the more so, the greater the `share` of the variance that is between.
+/// Whether the pairs of genes that are correlated `between` groups are so `within` them too. The
+/// agreement must beat chance, and a bar that rises with the `share` of the variance between
+/// groups.
 fn agree(between: MatRef<'_, f64>, within: MatRef<'_, f64>, samples: f64, share: f64) -> bool {
     let between = products(between, between);
     let pairs = (0..between.ncols()).flat_map(|a| (0..a).map(move |b| (b, a)));

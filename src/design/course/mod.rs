@@ -16,15 +16,16 @@ use super::series::Series;
 use super::{Frame, InferError, Transform};
 use crate::expression::{ExpressionView, Group, Replicates, Timing, means_of};
 
-/// Data with up to this many values are put in an order of their own, so that the file's cannot matter.
+/// Data with up to this many values have their samples sorted, so that the file's order cannot
+/// matter.
 const MOST_VALUES_SORTED: usize = 1 << 23;
 /// The fewest and the most bins along a branch of cells.
 const BINS: [usize; 2] = [8, 40];
-/// With this many samples on average, time points are means, and no individual's.
+/// From this many samples per time point on average, the points count as means, not as individuals.
 const POOLED: f64 = 1.5;
 /// The mean of this many samples has little noise left for a transform to even out.
 const MANY_SAMPLES: f64 = 10.0;
-/// One place in each of the default method's models goes to the gene's own past.
+/// One more than usual, as each of the default method's models includes the gene's own past.
 const FEWEST_INTERVALS: usize = super::FEWEST_SAMPLES + 1;
 
 /// What was found out about a time course.
@@ -32,19 +33,20 @@ const FEWEST_INTERVALS: usize = super::FEWEST_SAMPLES + 1;
 pub(crate) struct Course {
     pub(crate) replicates: Replicates,
     pub(crate) is_pseudotime: bool,
-    /// The samples whose mean makes one time point, on average.
+    /// The average number of samples whose mean makes one time point.
     pub(crate) pooled: f64,
     /// Whether a trend over time, and the series' baselines, were regressed out.
     pub(crate) detrended: bool,
     pub(crate) centred: bool,
     /// How clearly the order of the time points beats a shuffled one, from 0 to 1.
     pub(crate) order: f64,
-    /// How much the means hold that the genes in the same samples do not explain, as a multiple of chance.
+    /// How much a typical gene varies between time points beyond what the other genes in the same
+    /// samples explain, as a multiple of chance.
     pub(crate) unexplained: f64,
 }
 
 impl Course {
-    /// Whether the time points are means, and no individual's.
+    /// Whether the time points are means of several samples, rather than single measurements.
     pub(crate) fn is_pooled(&self) -> bool {
         self.pooled >= POOLED
     }
@@ -135,14 +137,14 @@ impl<'a> Frame<'a> {
         if course.is_pooled() {
             course.unexplained = panel.unexplained(&groups);
         }
-        // Means have nothing but their trend and their baseline.
+        // Take the means before removing drift: trend and baseline are all the signal they have.
         let means = course.is_pooled().then(|| samples.means(&groups));
         samples.remove_drift(&panel, (&timing, by_condition), &mut course)?;
         let mut points = means.unwrap_or_else(|| samples.means(&groups));
         if course.pooled >= MANY_SAMPLES && points.scaling.values.is_some() {
             points.scaling.transform = Transform::None;
         }
-        // Drift is now a covariate, and there may be other samples.
+        // A new panel, as drift may now be a covariate and the samples may be means.
         let panel = Panel::new(&points, control)?;
         let lagged = points.lagged(false)?;
         if let Some(series) = &lagged.series
@@ -184,7 +186,7 @@ impl<'a> Frame<'a> {
         Ok(())
     }
 
-    /// The same genes on the same scale, with a sample per group.
+    /// A frame with the same genes and scale, whose samples are the groups' means.
     fn means(&self, groups: &[Group]) -> Self {
         let mut frame = self.clone();
         let points = self.expression.time_points().unwrap_or_default();

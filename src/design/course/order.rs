@@ -33,7 +33,8 @@ impl Panel {
         if smooth < 1.0 { smooth.max(self.prediction(stretches, &mut random)) } else { smooth }
     }
 
-    /// From 0 where 1% of the shuffled paths through the points are as short, to 1 where 0.1% are.
+    /// How smooth the series are: 0 if 1% of shuffled orders give as short a path through the
+    /// points, rising to 1 at 0.1%.
     fn smoothness(&self, stretches: &[Vec<usize>], random: &mut Xoshiro256PlusPlus) -> f64 {
         let mut gains = [0.0; SHUFFLES];
         for stretch in stretches {
@@ -53,8 +54,9 @@ impl Panel {
         (0.01 * SHUFFLES as f64 / (as_short + 1) as f64).log10().clamp(0.0, 1.0)
     }
 
-    /// From 0 where each gene's best earlier predictor is 4 standard deviations better than in shuffled
-    /// orders, to 1 at 8. This serves genes with no memory, and series of two points.
+    /// How well earlier points predict later ones: 0 if the genes' best predictors are 4 standard
+    /// deviations better than in shuffled orders, rising to 1 at 8. This serves genes with no
+    /// autocorrelation, and series of two points.
     fn prediction(&self, mut stretches: Vec<Vec<usize>>, random: &mut Xoshiro256PlusPlus) -> f64 {
         let explained = |stretches: &[Vec<usize>]| {
             let [earlier, later] = [0, 1].map(|end| {

@@ -43,7 +43,7 @@ pub(super) fn centre(values: &mut Mat<f64>, labels: &[usize]) -> Mat<f64> {
 }
 
 impl Panel {
-    /// Of a frame that has a row per sample.
+    /// Takes the panel from a frame that has a row per sample.
     pub(super) fn new(frame: &Frame<'_>, control: Control<'_>) -> Result<Self, InferError> {
         let (frame, all) = (Arc::new(frame.clone()), frame.genes.len());
         let count = (VALUES / frame.rows()).clamp(16, GENES).min(all);

@@ -33,7 +33,7 @@ pub enum Note {
     Titles(usize),
     /// These columns or rows hold no measurements, and were passed over.
     Ignored(Vec<String>),
-    /// These say something about the samples, and have no role.
+    /// These columns or rows describe the samples, and have no role.
     Unused(Vec<String>),
     /// The sample sheet's rows were taken in order, as one side has no names.
     ByPosition,

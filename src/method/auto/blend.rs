@@ -1,4 +1,4 @@
-//! One edge from what two genes do at the same time, and one after the other.
+//! Blending each edge's evidence from the same-time regression and from the lagged one.
 
 use std::f64::consts::LN_2;
 
@@ -18,7 +18,8 @@ pub(super) struct Blend {
     cap: f64,
     /// The log-odds of an edge that a regression did not consider.
     absent: f64,
-    /// Each gene's unit in the same-time regression over that in the lagged one, where they differ.
+    /// Each gene's scale in the same-time regression over that in the lagged one, if their
+    /// transforms differ.
     units: Option<Vec<f64>>,
 }
 
@@ -37,7 +38,8 @@ impl Blend {
     ) -> Self {
         let TimeUse { lagged, direction, .. } = *time;
         let leads = (direction > 0.0).then(|| Leads::new(&layouts[1], &variables[1])).flatten();
-        // It can tell direction only from a strong signal, and need not where time does.
+        // The same-time regression tells direction only from a strong signal, and need not where
+        // time does.
         let odds = |share: f64| share / (1.0 - share).max(1e-3);
         let cap = f64::min(2.0 * odds(time.doubt()), odds(signal * signal) / time.order);
         let [same, other] = [0, 1].map(|view| &variables[view].responses().lengths);
@@ -47,8 +49,8 @@ impl Blend {
         Self { lagged, direction, leads, cap, absent, units }
     }
 
-    /// Both lists are in the order of the regulators. Only if the target `can_regulate` might its edges
-    /// run the other way.
+    /// Blends one target's two lists of edges, each in the order of the regulators. Only if the
+    /// target `can_regulate` might its edges run the other way.
     pub(super) fn edges(
         &self,
         layout: &Layout<'_>,

@@ -9,7 +9,7 @@ use crate::network::Link;
 /// One regulator's evidence so far.
 #[derive(Clone, Copy, Default)]
 struct Sum {
-    /// The effect in the experiment that is surest, with its evidence.
+    /// The effect in the experiment that adds most to the edge's log-odds, and what that adds.
     effect: f64,
     surest: Option<f64>,
 }
@@ -41,7 +41,8 @@ pub(super) fn combine(experiments: &[Experiment], findings: &mut Findings<'_>) -
             }
         }
         let gene = layouts[experiment.places.start].local(target);
-        // The regression has seen the perturbed samples too, and is to that extent the same evidence.
+        // The regression used the perturbed samples too, so discount it to avoid counting them
+        // twice.
         let seen = 0.4 * experiment.clarity() * (1.0 - experiment.views[0].shaped.hidden);
         let mut last = None;
         let trials = experiment.perturbed.iter().zip(gene).flat_map(|(all, gene)| all.on(gene));

@@ -1,4 +1,4 @@
-//! Which way an edge runs, from which of its two genes leads.
+//! Which way an edge runs, from which of its two genes leads (changes first).
 
 use std::sync::Arc;
 
@@ -21,7 +21,8 @@ pub(super) struct Leads {
     spread: f64,
 }
 
-/// By how much a regulator's correlation with the target afterwards exceeds the reverse one.
+/// The lead: by how much the regulator's correlation with the later target exceeds the target's
+/// with the later regulator, in the direction of their common sign.
 fn lead(forward: f64, backward: f64) -> f64 {
     (forward - backward) * (forward + backward).signum()
 }
@@ -49,9 +50,9 @@ impl Leads {
         Some(Self { earlier, later, spread: spread.max(1e-3) })
     }
 
-    /// For each regulator of a target, the log-odds that the edge runs that way. Beside the lead, which
-    /// can only favour one way, counts whether the regulator moves the target on from where it was,
-    /// which two genes can each do to the other.
+    /// For each regulator of a target, the log-odds that the edge runs towards the target. They add
+    /// the lead, which can favour only one direction, and the regulator's partial correlation with
+    /// the target's next value given its last, which can favour both.
     pub(super) fn towards(&self, target: usize) -> impl Fn(usize) -> f64 {
         let (before, after) = (self.earlier.col_as_slice(target), self.later.col_as_slice(target));
         let memory = dot(before, after);

@@ -1,4 +1,4 @@
-//! One experiment under the default method: its regressions, its perturbations and what it is worth.
+//! One experiment under the default method: its regressions, its perturbations and its weight.
 
 use std::fmt;
 use std::ops::Range;
@@ -20,7 +20,7 @@ use crate::network::Link;
 #[derive(Debug)]
 pub(super) struct View {
     pub(super) shaped: Shaped,
-    /// The samples that a typical target's data count for.
+    /// The effective sample size of a typical target.
     pub(super) samples: f64,
     /// Its share of the experiment's evidence, and so of the sampler's steps.
     pub(super) weight: f64,
@@ -28,16 +28,16 @@ pub(super) struct View {
 
 #[derive(Debug)]
 pub(super) struct Experiment {
-    /// Its places among the views of all experiments.
+    /// The indices of its views, among those of all experiments.
     pub(super) places: Range<usize>,
-    /// The regression on the same samples, and then any on the time point before.
+    /// The same-time regression, and then the lagged one (on the time point before), if any.
     pub(super) views: Vec<View>,
     time: Option<TimeUse>,
     blend: Option<Blend>,
     pub(super) perturbed: Option<Perturbed>,
     /// How far its regressions count beside the other experiments', from 0 to 1.
     pub(super) weight: f64,
-    /// How far the regulators that its main regression chooses most are hubs, from 0 to 1.
+    /// The trust, from 0 to 1, that the regulators its main regression chooses most are true hubs.
     pub(super) trust_in_hubs: f64,
 }
 
@@ -47,18 +47,18 @@ pub(super) struct Experiment {
 pub struct Contribution {
     /// What its values were taken to be, if that chose the transform.
     pub values: Option<Values>,
-    /// The independent samples that it is worth.
+    /// The effective sample size: the number of independent samples with as much information.
     pub effective_samples: f64,
     /// How its times were used, if it has any.
     pub time: Option<TimeUse>,
     /// The number of its perturbations of regulators that were taken to have worked.
     pub perturbations: usize,
-    /// The expected number of genes that those moved, in all.
+    /// The expected number of genes that a perturbation moved, summed over those that worked.
     pub effects: f64,
     /// The perturbed regulators that are measured, and did not move.
     pub unmoved: Vec<String>,
-    /// How far its regressions count, from 0 to 1. They do not if its genes say nothing about each
-    /// other, while another experiment's do.
+    /// The weight of its regressions, from 0 to 1. It is 0 if its genes do not predict each other
+    /// while another experiment's do.
     pub weight: f64,
     /// Its share of the evidence for the edges that are more likely than not.
     pub share: f64,
@@ -96,10 +96,10 @@ impl Experiment {
             Self { places, views, time, blend, perturbed, weight, trust_in_hubs: 0.0 };
 
         // In confounded data the genes that are chosen most are proxies of what is hidden, not hubs.
-        // Where the signal is weak, they are the ancestors of many genes.
+        // Where the signal is weak, they are merely upstream of many genes.
         let Shaped { signal, hidden, .. } = experiment.views[experiment.main()].shaped;
         let by_time = match (experiment.views.len(), experiment.main()) {
-            // Time says who the ancestors are.
+            // The lagged view already tells which genes are upstream.
             (2, 0) => signal,
             // A few means cannot tell a hub from luck.
             (2, 1) if course.is_some_and(|course| course.is_pooled()) => 0.0,
@@ -113,7 +113,7 @@ impl Experiment {
         Ok(experiment)
     }
 
-    /// Which of its views has more weight.
+    /// The index of its main view: the one with more weight.
     pub(super) fn main(&self) -> usize {
         usize::from(self.views[0].weight < 0.5)
     }
@@ -161,7 +161,7 @@ impl Experiment {
     }
 }
 
-/// How many more targets each regulator has than is usual, by its perturbations' direct effects.
+/// Each regulator's number of targets over the usual number, by its perturbations' direct effects.
 pub(super) fn reaches(experiments: &[Experiment], roster: &Roster) -> Vec<f64> {
     let mut logs = vec![(0.0, 0.0f64); roster.regulators.len()];
     for experiment in experiments {
@@ -179,7 +179,7 @@ pub(super) fn reaches(experiments: &[Experiment], roster: &Roster) -> Vec<f64> {
     logs.into_iter().map(|(sum, count)| (sum / count.max(1.0)).exp()).collect()
 }
 
-/// Each line follows a line break.
+/// Every line starts with a line break, so that the text can be appended to a report.
 impl fmt::Display for Contribution {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.time.iter().try_for_each(|time| write!(f, "\n{time}"))?;

@@ -1,4 +1,4 @@
-//! Shrinking the factors that many genes share.
+//! Shrinking the factors (principal components) that many genes share.
 
 use bma_core::{Control, StreamedProducts};
 use faer::{Mat, MatRef};
@@ -14,7 +14,7 @@ const FACTORS: usize = 50;
 /// Among very many rows, the factors are first sought in about this many.
 const FIRST_ROWS: usize = 2048;
 
-/// The leading factors, of which the last few are rough, but are hardly shrunk.
+/// The leading factors. The last few are inexact, but are hardly shrunk.
 struct Factors {
     /// The squared singular values, and their vectors over the samples.
     values: Vec<f64>,
@@ -67,7 +67,7 @@ fn noise_level(genes: usize, samples: usize) -> f64 {
 /// What to scale each factor of `basis` by, given the share of its variance that is to be `left`. Those
 /// that are left alone are taken out of `basis`.
 fn scales(basis: &mut Mat<f64>, left: impl Fn(usize) -> f64) -> Vec<f64> {
-    // Relative to the first factor that is left alone, so that the shrinkage has no step.
+    // Relative to the first factor that is left alone, so that the shrinkage has no jump.
     let untouched = if basis.ncols() > FACTORS { left(FACTORS) } else { 1.0 };
     let scale = |factor: usize| (left(factor) / untouched).sqrt().min(1.0);
     let mut factors: Vec<f64> = (0..basis.ncols().min(FACTORS)).map(scale).collect();
@@ -85,8 +85,8 @@ pub(super) fn level(genes: &mut Columns<'_>, control: Control<'_>) -> Result<(),
     Ok(())
 }
 
-/// The share of each factor that is a measured gene's doing. Such a gene lies far closer to the
-/// factors than the genes that only follow them, and there are no more of them than factors.
+/// The share of each factor that measured genes drive. A driver lies far closer to the factors than
+/// the genes that only follow them, and there are no more drivers than factors.
 fn measured_shares(loadings: MatRef<'_, f64>) -> Vec<f64> {
     let unexplained = |gene: usize| (1.0 - loadings.col(gene).squared_norm_l2()).max(0.0);
     let mut genes = Vec::from_iter((0..loadings.ncols()).map(|gene| (unexplained(gene), gene)));
@@ -97,9 +97,9 @@ fn measured_shares(loadings: MatRef<'_, f64>) -> Vec<f64> {
     (0..loadings.nrows()).map(|factor| share(factor).min(1.0)).collect()
 }
 
-/// Shrinks each leading factor the more, the further it stands above the noise and the more the
-/// factors are `hidden` causes. One that towers over the noise and is no measured gene, as a batch
-/// is, goes in any case. Returns the share of each term's variance that is left, if any was shrunk.
+/// Shrinks each leading factor, more so the further it stands above the noise and the higher
+/// `hidden` is. A factor far above the noise that no measured gene drives, such as a batch, is
+/// shrunk in any case. Returns the share of each term's variance that is left, if any was shrunk.
 pub(super) fn shrink(
     variables: &mut Variables<'_>,
     hidden: f64,

@@ -83,15 +83,17 @@ impl Learned {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Choices {
-    /// The mean squared correlation between genes that a sparse network leaves unexplained.
+    /// The mean squared correlation, beyond chance, between the genes' residuals once each is
+    /// fitted to its few best predictors. It is high where unmeasured causes move many genes.
     pub misfit: f64,
     /// How strongly hidden factors were shrunk, from 0 to 1.
     pub hidden_factors: f64,
-    /// The ridge on the unit diagonal.
+    /// The ridge penalty, added to the diagonal of the candidates' correlation matrix.
     pub ridge: f64,
-    /// The number of steps offered as hidden inputs.
+    /// The number of hidden inputs: candidates that stand for unmeasured perturbations.
     pub hidden_inputs: usize,
-    /// What each experiment gave, in their order. The fields above are of the one that rounds learn from.
+    /// What each experiment gave, in their order. `misfit`, `hidden_factors` and `ridge` describe
+    /// the experiment that the rounds learn from.
     pub experiments: Vec<Contribution>,
     /// What the known edges gave, if there were any.
     pub known: Option<KnownUse>,

@@ -32,9 +32,10 @@ pub(crate) use tuned::Tuned;
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Part {
-    /// The transform that is fitted to the [values](crate::Values), and the depth of counts.
+    /// Choosing the transform from the [values](crate::Values), and regressing out sequencing
+    /// depth.
     SquareRoot,
-    /// Steps in a time series, which stand for perturbations that nobody measured.
+    /// On/off indicators in a time series, which stand for perturbations that nobody measured.
     HiddenInputs,
     /// Learning each regulator's prior from how often the other targets choose it.
     Hubs,
@@ -42,9 +43,10 @@ pub enum Part {
     Tempering,
     /// Less weight for a target whose variance comes from a few samples.
     HeavyTails,
-    /// Shrinking the factors that many genes share, above all where the misfit shows them to be hidden.
+    /// Shrinking the factors (principal components) that many genes share, above all where a sparse
+    /// network cannot explain them.
     HiddenFactors,
-    /// A ridge, by which correlated regulators share the credit where the misfit is high.
+    /// A ridge penalty, by which correlated regulators share the credit where causes are hidden.
     Ridge,
 }
 
@@ -197,9 +199,9 @@ impl Auto {
         Ok(Search::new().coefficient_prior(self.g.unwrap_or_default()).check()?)
     }
 
-    /// The rows on which each step is 1: from a series' start to every second time, at most ten a
-    /// series and a thousand in all. A series of under eight intervals cannot tell a step from a
-    /// regulator.
+    /// The hidden inputs. Each is 1 from a series' start up to some time; those times are at least
+    /// two intervals apart, at most ten a series and a thousand in all. A series of under eight
+    /// intervals cannot tell a hidden input from a regulator.
     fn hidden_inputs(&self, frame: &Frame<'_>) -> Vec<Term> {
         let spans = frame.series.iter().flat_map(|series| &series.spans);
         let long: Vec<_> = spans.filter(|span| span.len() >= 8).collect();

@@ -10,12 +10,12 @@ use crate::design::algebra::par_columns;
 use crate::design::{InferError, Layout, Roster, Variables};
 use crate::expression::quantile;
 
-/// The chance that an edge shows as an effect, and that it then is an activation.
+/// The chance that perturbing a regulator visibly moves its target, and that the edge activates.
 const SHOWS: f64 = 0.8;
 const ACTIVATES: f64 = 0.75;
-/// The chance of an effect that two others would add up to.
+/// The chance that A's perturbation moves C, given that A moves B and B moves C.
 const PASSED_ON: f64 = 0.5;
-/// The most genes through which an effect on one target is sought.
+/// The most intermediate genes that are tried as the path of an indirect effect on one target.
 const MEDIATORS: usize = 32;
 
 /// One regulator's perturbation, as evidence.
@@ -24,7 +24,7 @@ pub(super) struct Evidence {
     pub(super) trial: Trial,
     /// The chance that it worked.
     pub(super) worked: f64,
-    /// The expected number of genes that it moved, and of those that no other explains.
+    /// The expected number of genes that it moved: in all, and not through another perturbed gene.
     pub(super) effects: f64,
     pub(super) direct: f64,
 }
@@ -41,7 +41,7 @@ pub(super) struct Perturbed {
     pub(super) clarity: f64,
 }
 
-/// The memory that the evidence takes while it is weighed.
+/// The temporary memory for weighing the perturbations.
 pub(super) fn bytes(layout: &Layout<'_>) -> usize {
     let all = layout.frame.expression.perturbations();
     let trials = all.chunk_by(|a, b| a.gene == b.gene).count();
@@ -49,8 +49,8 @@ pub(super) fn bytes(layout: &Layout<'_>) -> usize {
     8 * (groups + 2 * trials) * layout.frame.genes.len() + 8 * trials * layout.terms.len()
 }
 
-/// The Bayes factor for any effect, of a score that is Student's t without one. Effects are `width`
-/// times as wide, with heavy tails.
+/// The Bayes factor for an effect, as a function of a score. With no effect the score is Student's
+/// t; with one it is `width` times as wide, with heavy tails.
 fn bayes_factor(freedom: f64, width: f64) -> impl Fn(f64) -> f64 {
     let scale = |df: f64| libm::lgamma(0.5 * df + 0.5) - libm::lgamma(0.5 * df) - 0.5 * df.ln();
     let ratio = (scale(3.0) - scale(freedom)).exp() / width;
@@ -81,8 +81,8 @@ fn rates(factors: &Mat<f64>) -> Vec<f64> {
     rates
 }
 
-/// From the log-likelihood ratio that each trial worked. The share that do is learned, but never taken to
-/// be over a half, so that one that failed does not count against its edges.
+/// The chance that each trial worked, from its log-likelihood ratio. The share of trials that work
+/// is learned, but capped at a half, so that a failed trial does not count against its edges.
 fn chances_to_work(evidence: &[f64]) -> Vec<f64> {
     let chances = |share: f64| evidence.iter().map(move |it| probability(log_odds(share) + it));
     let learn = |share: f64, _| {
@@ -116,7 +116,7 @@ impl Perturbed {
         if known.is_empty() {
             return Ok(None);
         }
-        // A trial in which all genes are far out is noisy, the more surely where causes are hidden.
+        // A trial that shifts all genes is probably just noisy, above all where causes are hidden.
         let many = rise(known.len() as f64, HALF_GENES);
         let width = |trial: usize| {
             let all = Vec::from_iter(known.iter().map(|&gene| scores[(trial, gene)].abs()));
@@ -136,7 +136,7 @@ impl Perturbed {
         let rates = rates(&factors);
         let chance = |trial: usize, gene: usize| posterior(rates[trial], factors[(trial, gene)]);
 
-        // A label counts as far as the gene moved, or others did.
+        // A perturbation is believed as far as its own gene moved, or other genes did.
         let evidence = |(at, trial): (usize, &Trial)| {
             let rate = 0.01f64.max(1.0 / known.len() as f64).min(0.5);
             let each = known.iter().map(|&gene| (rate * factors[(at, gene)] + 1.0 - rate).ln());
@@ -162,7 +162,8 @@ impl Perturbed {
             mediators.truncate(MEDIATORS);
             let pair = |(at, trial): (usize, &Trial)| {
                 let (factor, effect) = (factors[(at, gene)], chance(at, gene));
-                // An effect that is passed on has the sign of the two, and is no greater than the second.
+                // An indirect effect has the sign of its two links' product, and is no greater than
+                // the second link's effect.
                 let through = |&(other, middle, onwards): &(usize, usize, f64)| {
                     let (first, second) = (towards(at, middle), towards(other, gene));
                     let fits = first * second * towards(at, gene) > 0.0;

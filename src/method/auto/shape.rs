@@ -1,4 +1,4 @@
-//! What is done to the variables, and what they are then worth.
+//! Shrinking hidden factors out of the variables, and estimating the effective sample size.
 
 use bma_core::Control;
 
@@ -6,16 +6,18 @@ use super::survey::{Misfit, Survey};
 use super::{Auto, Part, factors};
 use crate::design::{InferError, Layout, Variables};
 
-/// The misfit at which what genes share counts half as hidden causes.
+/// The misfit (see [`Misfit`]) at which shared factors are half taken to be hidden causes.
 const HALF_MISFIT: f64 = 0.0005;
-/// The coupling at which the lagged model counts as half wrong.
+/// The coupling (see [`Misfit`]) at which the lagged model counts as half wrong.
 const HALF_COUPLING: f64 = 0.07;
-/// The number of genes among which a statistic of most pairs counts half.
+/// The number of genes at which statistics that assume most pairs to be unrelated get half weight.
 pub(super) const HALF_GENES: f64 = 30.0;
-/// The squared correlation that curvature and noisy regulators leave, however many samples there are,
-/// where genes explain much of each other's variance. Weaker signals leave less, but for what normalising adds.
+/// The squared correlation that non-linearity and noise in the regulators leave at any sample size,
+/// where genes explain much of each other's variance. Weaker signals leave less, unless the data
+/// are normalised, which adds correlation of its own.
 const MODEL_ERROR: f64 = 0.001;
-/// More excess correlation than this tempers no further, so that overwhelming evidence still counts.
+/// Excess correlation beyond this lowers the effective sample size no further, so that overwhelming
+/// evidence still counts.
 const WORST_EXCESS: f64 = 0.025;
 
 /// Goes smoothly from 0 to 1, and is a half at `half`.
@@ -33,14 +35,14 @@ pub(super) struct Shaped {
     pub(super) related: f64,
     /// From 0 if genes say nothing about each other, to 1 if they explain 40% of the variance.
     pub(super) signal: f64,
-    /// How far what genes share is taken to be hidden causes, from 0 to 1.
+    /// How far the factors that genes share are taken to be unmeasured causes, from 0 to 1.
     pub(super) hidden: f64,
     /// The share of each term's variance that shrinking the factors left.
     pub(super) left: Vec<f64>,
-    /// The samples that a typical gene's data are worth, and each gene's relative to that.
+    /// The effective sample size of a typical gene, and each gene's as a multiple of that.
     pub(super) samples: f64,
     pub(super) relative: Vec<f64>,
-    /// The most samples that each gene's data count for.
+    /// The upper limit on each gene's effective sample size.
     pub(super) ceilings: Vec<f64>,
 }
 
@@ -49,7 +51,7 @@ impl Auto {
         if self.has(part) { strength } else { 0.0 }
     }
 
-    /// Shrinks the factors that are hidden causes, and measures what the data are then worth.
+    /// Shrinks the factors that are hidden causes, and then estimates the effective sample size.
     pub(super) fn shape(
         &self,
         layout: &Layout<'_>,
@@ -74,7 +76,7 @@ impl Auto {
         let is_lagged = layout.frame.series.is_some();
         let hidden = match layout.frame.course {
             _ if !is_lagged => rise(misfit, HALF_MISFIT) * many,
-            // Means over time have nothing but their factors.
+            // In means per time point the factors are the whole signal, so they must stay.
             Some(course) if course.is_pooled() => 0.0,
             _ => (together * many).powi(2),
         };

@@ -13,15 +13,15 @@ const MANY_GROUPS: usize = 8;
 /// A perturbed gene has moved if it is this many standard errors from the other samples.
 pub(super) const MOVED: f64 = 2.5;
 
-/// One regulator's perturbation in one direction.
+/// A trial: the samples in which one regulator was perturbed in one direction.
 #[derive(Debug)]
 pub(super) struct Trial {
     /// The gene, as the roster numbers it.
     pub(super) gene: usize,
     rows: Vec<usize>,
-    /// How many independent samples those are.
+    /// The number of independent samples: the rows, or the individuals if those are followed.
     pub(super) size: f64,
-    /// The most of them that have one other perturbation in common, as a share.
+    /// The largest share of its samples that have one other perturbation in common.
     pub(super) confounded: f64,
     /// The gene's own shift, in the data's units, if it moved; else ±1 as the label says.
     pub(super) change: f64,
@@ -29,18 +29,19 @@ pub(super) struct Trial {
     pub(super) moved: Option<f64>,
 }
 
-/// A row per trial and a column per gene of the frame.
+/// How far each gene shifted in each trial.
 pub(super) struct Shifts {
-    /// In standard errors.
+    /// The shifts in standard errors, a row per trial and a column per gene of the frame.
     pub(super) scores: Mat<f64>,
     /// Each gene's standard error in one sample, in the data's units; 0 if it is unknown.
     pub(super) errors: Vec<f64>,
-    /// The degrees of freedom of those.
+    /// The degrees of freedom of `errors`.
     pub(super) freedom: f64,
 }
 
 impl Trial {
-    /// The trials of the regulators, in their order. One that has enough samples to itself has no others.
+    /// The trials, in the order of their regulators. If a third or more of a trial's samples have
+    /// no other perturbation, it keeps only those.
     pub(super) fn all(layout: &Layout<'_>, roster: &Roster) -> Vec<Self> {
         let (expression, matcher) = (&layout.frame.expression, roster.matcher());
         let mut all = Vec::from_iter(expression.perturbations().iter());
@@ -77,7 +78,7 @@ impl Trial {
         trials
     }
 
-    /// A shift of this many standard errors, in units of one sample's.
+    /// Converts a shift from standard errors of the trial's mean to those of one sample.
     pub(super) fn per_sample(&self, score: f64) -> f64 {
         score / self.size.sqrt()
     }
@@ -113,8 +114,8 @@ fn means(
     Ok(means)
 }
 
-/// The centre of values, each the mean of so many samples, and the spread of one sample about it. Those
-/// beyond three spreads do not count.
+/// A robust centre of (mean, sample count) pairs, and the standard deviation of one sample about
+/// it. Means more than three standard errors away are left out.
 fn robust(values: &[(f64, f64)]) -> (f64, f64) {
     let mut centre = quantile(&Vec::from_iter(values.iter().map(|it| it.0)), 0.5);
     let off = |centre: f64, (mean, size): (f64, f64)| (mean - centre).abs() * size.sqrt();
@@ -127,7 +128,7 @@ fn robust(values: &[(f64, f64)]) -> (f64, f64) {
         if near.len() > 1 {
             centre = near.iter().map(|(mean, size)| mean * size).sum::<f64>() / size;
             let squares: f64 = near.iter().map(|&it| off(centre, it).powi(2)).sum();
-            // Cutting at three spreads loses this much of a normal's.
+            // Cutting a normal distribution at ±3 shrinks its standard deviation by this factor.
             spread = (squares / (near.len() - 1) as f64).sqrt() / 0.986;
         }
     }
@@ -180,7 +181,7 @@ impl Shifts {
                 let controls = means.iter().zip(&sizes).skip(trials.len());
                 centre = controls.map(|(mean, size)| mean * size).sum::<f64>() / behind;
             }
-            // A gene that is seldom seen rises by chance more than a normal one, as a count does.
+            // A seldom detected gene is skewed like a count, so it rises by chance more often.
             let tails = (rows as f64 / responses.supports[gene] - 3.0).max(0.0);
             let is_known = spread > 1e-6 / (rows as f64).sqrt() && behind > 0.0;
             for (at, mean) in means.iter_mut().enumerate() {

@@ -1,4 +1,4 @@
-//! What all the genes, whichever are listed, say about the data as a whole.
+//! Measuring the data as a whole, on all genes, whichever are listed as regulators or targets.
 
 use bma_core::{Control, products};
 use faer::linalg::matmul::matmul;
@@ -24,24 +24,25 @@ const TRIMMED_SQUARE: f64 = 0.758_842;
 pub(super) struct Null {
     /// By how much their squared correlation exceeds chance.
     pub(super) excess: f64,
-    /// Each gene's, with chance, over a typical gene's. Where it is high, any regulator explains
-    /// something, and the same correlation means less.
+    /// Each gene's squared correlation with unrelated genes, chance included, over a typical
+    /// gene's. Where it is high, any regulator explains something, and the same correlation means
+    /// less.
     pub(super) crowding: Vec<f64>,
 }
 
 /// What is left once each gene is fitted to the few that explain it best.
 pub(super) struct Misfit {
-    /// The squared correlation between the genes' remainders, beyond chance: the mean over all pairs,
-    /// and the mean of each gene's highest.
+    /// The squared correlation between the genes' residuals, beyond chance: `misfit` is the mean
+    /// over all pairs, and `coupling` the mean of each gene's highest.
     pub(super) misfit: f64,
     pub(super) coupling: f64,
     /// The share of the variance that the fits explain.
     pub(super) explained: f64,
-    /// The share of the genes whose best predictor is better than chance gives to one in a hundred.
+    /// The share of the genes whose best predictor is significant at about the 1% level.
     pub(super) related: f64,
 }
 
-/// The memory that a survey takes for a while.
+/// The temporary memory that a survey takes.
 pub(super) fn bytes(layout: &Layout<'_>) -> usize {
     let (genes, rows) = (layout.frame.genes.len(), layout.frame.rows());
     let is_copied = rows > ROWS || layout.is_streamed();
@@ -59,7 +60,8 @@ fn single(matrix: MatRef<'_, f64>) -> Mat<f32> {
 /// The genes that vary, as unit vectors over some of the rows.
 pub(super) struct Survey {
     genes: std::sync::Arc<Mat<f64>>,
-    /// What may explain them, if not they themselves: their pasts in their order, and then more.
+    /// The predictors in a time series: each gene's past, in order, and then the hidden inputs.
+    /// Otherwise the genes predict each other.
     causes: Option<Mat<f64>>,
     varying: Vec<usize>,
     /// The mean squared correlation of independent genes.
@@ -85,8 +87,9 @@ impl Survey {
         (0..count.min(all)).map(|at| self.varying[at * all / count.min(all)]).collect()
     }
 
-    /// Gives each tile of causes: its first, and its products with `others`, a column per cause.
-    /// Single precision is twice as fast, and enough to rank correlations and to find their spread.
+    /// Calls `work` with each tile of predictors: the index of its first, and its products with
+    /// `others`, a column per predictor. Single precision is twice as fast, and enough to rank
+    /// correlations and to find their spread.
     fn map_tiles<T: Send>(
         &self,
         others: MatRef<'_, f64>,
@@ -105,7 +108,7 @@ impl Survey {
     }
 
     /// The empirical null. Most pairs of genes are unrelated, so the spread of their correlations
-    /// shows what the data are worth; but not among a few dozen genes.
+    /// shows the effective sample size. That does not hold among only a few dozen genes.
     pub(super) fn null(&self, control: Control<'_>) -> Result<Null, InferError> {
         let others = self.some(OTHERS);
         let of_tile = |first: usize, tile: Mat<f32>| {
@@ -138,7 +141,7 @@ impl Survey {
     /// Fits genes by orthogonal matching pursuit.
     pub(super) fn misfit(&self, control: Control<'_>) -> Result<Misfit, InferError> {
         let (fitted, rows) = (self.some(FITTED), self.genes.nrows());
-        // A pair is judged only if neither gene explains the other, so leave such pairs over.
+        // Only pairs in which neither gene predicts the other count, so enough of them must remain.
         let count = PARENTS.min(rows / 10).min(self.varying.len().saturating_sub(1) / 3);
         if count == 0 {
             return Ok(Misfit { misfit: 0.0, coupling: 0.0, explained: 1.0, related: 0.0 });

@@ -8,7 +8,7 @@ use super::shape::{Shaped, rise};
 use crate::design::Course;
 use crate::expression::Replicates;
 
-/// The weight of the lagged regression where it fits badly, and where it fits well.
+/// The weight of the lagged regression (on the time point before) where it fits badly, and well.
 const BAD_FIT: f64 = 0.2;
 const GOOD_FIT: f64 = 0.8;
 
@@ -16,22 +16,22 @@ const GOOD_FIT: f64 = 0.8;
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct TimeUse {
-    /// What the series were taken to be. Cells in pseudotime are destructive.
+    /// What the series were taken to be. Cells in pseudotime count as destructive sampling.
     pub replicates: Replicates,
     /// Whether the order is a pseudotime.
     pub pseudotime: bool,
-    /// The samples whose mean makes one time point, on average.
+    /// The average number of samples whose mean makes one time point.
     pub pooled: f64,
     /// Whether a trend over time was regressed out, as it did not look like regulation.
     pub detrended: bool,
-    /// The same for each series' own baseline.
+    /// Whether each series' own baseline was regressed out, as it did not look like regulation.
     pub centred: bool,
     /// How clearly the order of the time points beats a shuffled one, from 0 to 1.
     pub order: f64,
     /// The weight of the regression on the time point before, from 0 to 1. The rest goes to the
     /// regression on the same time point.
     pub lagged: f64,
-    /// The weight of which gene leads, in an edge's direction, from 0 to 1.
+    /// How much it counts for an edge's direction which of its genes changes first, from 0 to 1.
     pub direction: f64,
 }
 
@@ -40,8 +40,9 @@ impl TimeUse {
     pub(super) fn new(course: &Course, same: &Shaped, lagged: Option<&Shaped>) -> Self {
         let Course { replicates, pooled, detrended, centred, order, .. } = *course;
         let [lagged, direction] = lagged.map_or([0.0; 2], |lagged| {
-            // The lagged model misfits if genes move together within an interval. Means always do, so
-            // there it is asked whether time holds anything that the samples alone do not.
+            // The lagged model fits badly if genes move together within an interval. Means of
+            // samples always do, so for them ask whether time explains anything that the samples
+            // alone do not.
             let strong = same.signal.powi(4);
             let (misfit, trust) = if course.is_pooled() {
                 // Among many genes, a few means cannot tell the curves apart.
@@ -60,7 +61,8 @@ impl TimeUse {
         Self { replicates, pseudotime, pooled, detrended, centred, order, lagged, direction }
     }
 
-    /// Where the lagged regression's weight is between that of a good fit, 0, and a bad one, 1.
+    /// How little the lagged regression is trusted: 0 at the weight of a good fit, 1 at a bad
+    /// one's.
     pub(super) fn doubt(&self) -> f64 {
         ((GOOD_FIT - self.lagged) / (GOOD_FIT - BAD_FIT)).min(1.0)
     }

@@ -1,4 +1,4 @@
-//! The default method's rules: from what the data are worth to the regressions, and from round to round.
+//! The default method's solver: its priors, effective sample sizes and rounds of learning.
 
 use bma_core::{Control, log_odds};
 use bma_search::{CoefficientPrior, Problem, Sampler};
@@ -19,7 +19,7 @@ use crate::priors::Baseline;
 /// The regulators per target that the prior expects.
 const EXPECTED_REGULATORS: f64 = 2.0;
 const ROUNDS: i32 = 5;
-/// Over the root of the most steps, the standard error at which a target's sampling stops.
+/// A target's sampling stops at a standard error of this over the square root of its most steps.
 const PRECISION: f64 = 0.45;
 /// The sampler's steps in a round that learns, over all targets.
 const LEARNING_STEPS: u64 = 50_000;
@@ -34,7 +34,7 @@ fn even_prior(regulators: usize) -> f64 {
 pub(crate) struct Tuned {
     settings: Auto,
     experiments: Vec<Experiment>,
-    /// The experiment from which the rounds learn, and whether it has each regulator.
+    /// The experiment from which the rounds learn, and whether each regulator varies in it.
     teacher: usize,
     is_taught: Vec<bool>,
     hidden_inputs: usize,
@@ -98,7 +98,8 @@ impl Tuned {
             seed,
             experiments,
         };
-        // A regulator that the factors mostly explain is a little more likely to be behind them.
+        // A regulator that the shrunk factors mostly explain may drive them: raise its prior a
+        // little.
         let (layout, left) = (&layouts[tuned.main_view()], &tuned.main().shaped.left);
         let reaches = match auto.has(Part::Hubs) {
             true => reaches(&tuned.experiments, roster),
@@ -141,7 +142,8 @@ impl Tuned {
         .collect()
     }
 
-    /// Each round moves the priors by about `trust` times what the one before did.
+    /// The number of rounds that learn the hubs. Each moves the priors by about `trust_in_hubs`
+    /// times what the one before did.
     fn rounds_for_hubs(&self) -> usize {
         let learns = self.settings.learned.is_none()
             && self.settings.has(Part::Hubs)
@@ -229,7 +231,7 @@ impl Solver for Tuned {
         let precision = stops_early.then(|| PRECISION / (steps as f64).sqrt());
         let stream = if round.last || round.gives_examples { 0 } else { round.index as u64 + 1 };
         let seed = xxh3_64_with_seed(target.name().as_bytes(), self.seed).wrapping_add(stream);
-        // A gene's own past leaves little, beside which the effects are large.
+        // A gene's own past leaves little variance, so effects are large beside it: raise g.
         let scale = if target.layout.frame.series.is_some() { 4.0 } else { 1.0 };
         let prior = self.settings.g.unwrap_or(CoefficientPrior::G(scale * typical.sqrt()));
         Ok(average(&problem, prior, (Effort { steps, precision }, seed), control)?.into())

@@ -21,7 +21,7 @@ impl Solver for Bmalr {
 
     fn demand(settings: &Self, layout: &Layout<'_>, size: JobSize) -> Result<Demand, InferError> {
         settings.check(size.candidates, size.targets)?;
-        // Targets with cross-products of their own have half of each laid out in lanes.
+        // A target with cross-products of its own keeps a triangle of them, in one SIMD lane.
         let keeps_rows = (layout.has_own_products() || size.candidates < layout.terms.len())
             && settings.fan_in() > 2;
         let each = if keeps_rows { 4 * Self::BLOCK * size.candidates.pow(2) } else { 0 };
@@ -50,7 +50,7 @@ impl Solver for Bmalr {
         round: &Round,
         control: Control<'_>,
     ) -> Result<Vec<Estimates>, InferError> {
-        // One at a time, an error can name its target.
+        // After a failure, solve the targets one at a time, so that the error can name its target.
         walk(self, targets, control).or_else(|_| solve_each(self, targets, round, control))
     }
 }

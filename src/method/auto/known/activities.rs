@@ -30,7 +30,7 @@ pub(super) struct Following {
 pub(super) struct Activities {
     /// Per gene, for each regulator. It is empty for a gene that is not measured.
     pub(super) of_genes: Vec<Vec<Following>>,
-    /// Per regulator and fold, how most targets respond by the signed edges. Failing those it is unknown.
+    /// Per regulator and fold, the sign with which most targets respond, if signed edges show it.
     pub(super) majorities: Vec<[Sign; FOLDS]>,
 }
 
@@ -40,8 +40,8 @@ struct Component {
     loadings: [Col<f64>; FOLDS],
 }
 
-/// The leading eigenvector of `gram`, its rows and columns scaled by `scales`, times those again. Most of
-/// it is positive, and it makes an activity of length 1.
+/// The members' weights in the first principal component, given their cross-products `gram` and
+/// their `scales`. The weights are mostly positive, and make an activity of length 1.
 fn leading(gram: &Mat<f64>, scales: &Col<f64>) -> Col<f64> {
     let scaled = |vector: &Col<f64>| Col::from_fn(scales.nrows(), |at| scales[at] * vector[at]);
     let times_gram = |vector: &Col<f64>| products(gram.as_ref(), vector.as_mat()).col(0).to_owned();

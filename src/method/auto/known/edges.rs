@@ -21,7 +21,8 @@ impl Known {
             candidates.binary_search_by_key(&link.regulator, |it| it.plain.regulator).is_ok()
         };
         plain.retain(|link| !is_weighed(link));
-        // A regulator that a sound list lacks has hardly more targets than its typical one.
+        // If the list is sound, a regulator that it lacks has hardly more targets than its median
+        // one.
         let usual = findings.round.priors.iter().sum::<f64>() / findings.round.priors.len() as f64;
         let shift =
             weighed.trust * (self.median_rate / weighed.listing.coverage / usual).ln().min(0.0);
@@ -43,8 +44,9 @@ impl Known {
         plain
     }
 
-    /// The probability that the mRNA does not account for comes with the slope on the activity, per standard
-    /// deviation of that. Signed known edges give the sign where they can.
+    /// An edge's effect. The probability gained over the regression on mRNA adds its share of the
+    /// slope on the activity, per standard deviation of the activity. Signed known edges give the
+    /// sign where they can.
     fn effect(
         &self,
         Candidate { at, listed, plain, .. }: &Candidate,

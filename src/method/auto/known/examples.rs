@@ -9,17 +9,18 @@ use super::{BACKGROUND, Known, listing};
 use crate::method::Findings;
 use crate::network::Link;
 
-/// A pair to learn from.
+/// A pair of a known regulator and a gene, from which the weights of the evidence are learned.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Example {
     pub(super) pair: Pair,
     pub(super) gene: u32,
     /// The number of pairs that it stands for.
     pub(super) weight: f32,
-    /// Its log-odds without known edges, and if those are not trusted.
+    /// Its log-odds as inferred without known edges, and its log-odds if the list is not trusted.
     pub(super) plain: f32,
     pub(super) fallback: f32,
-    /// Whether the cross-validation counts it.
+    /// Whether the weights are fitted and cross-validated on it: its gene has a known regulator, or
+    /// the list has fewer than five regulators.
     pub(super) is_judged: bool,
 }
 
@@ -30,7 +31,8 @@ impl Example {
 }
 
 impl Known {
-    /// Every listed pair, and the others the more surely the more they look like edges.
+    /// One target's examples: every listed pair, and a sample of the others that favours likely
+    /// edges.
     pub(in crate::method::auto) fn examples(
         &self,
         findings: &Findings<'_>,

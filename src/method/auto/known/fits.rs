@@ -1,7 +1,9 @@
-//! Fitting the listing twice: which regulator a gene has, and then whether it has one.
+//! Two fits of the model of which pairs are listed: which regulator a gene has, and whether it has
+//! one.
 //!
-//! The weights come from the judged genes alone, as the data may well show which genes have been studied.
-//! Their sum is then calibrated on all genes, so that one with no listed regulator is not taken to have one.
+//! The weights come from the judged genes alone (as a rule, those with a known regulator), as the
+//! data may well show which genes have been studied. The weighted sum is then calibrated on all
+//! genes, so that one with no listed regulator is not taken to have one.
 
 use super::Example;
 use super::listing::{DEGREE, Listing, Parameters, weighted};
@@ -11,8 +13,8 @@ use super::pairs::EVIDENCE;
 pub(super) struct Fits {
     on_judged: Parameters,
     on_all: Parameters,
-    /// The log of the Bayes factor for the data bearing on which pairs are listed, against the regulator
-    /// alone doing so.
+    /// The log Bayes factor for the data predicting which pairs are listed, against the regulators'
+    /// numbers of known targets alone doing so.
     pub(super) agreement: f64,
 }
 
@@ -21,7 +23,7 @@ impl Fits {
         Self { on_judged: Parameters::usual(), on_all: Parameters::usual(), agreement: 0.0 }
     }
 
-    /// Starts from these.
+    /// Fits the examples, starting from the present parameters.
     pub(super) fn refit<'e>(&self, examples: impl Iterator<Item = &'e Example> + Clone) -> Self {
         let mut judged = Vec::from_iter(examples.clone().filter(|it| it.is_judged).copied());
         let listed = judged.iter().filter(|it| it.is_listed()).count() as f64;

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use super::Example;
 use super::pairs::EVIDENCE;
 
-/// The places of two kinds of evidence.
+/// The indices of two kinds of evidence: the regression on mRNA, and the regulator's degree.
 pub(super) const MRNA: usize = 0;
 pub(super) const DEGREE: usize = 1;
 const SIZE: usize = EVIDENCE + 3;
@@ -26,11 +26,12 @@ const SPREADS: [f64; SIZE] = [0.5, 0.2, 0.5, 0.5, 0.5, 2.0, 1.5, 1.0];
 /// share of the listed edges were sure ones.
 const CAUTION: f64 = 0.02;
 
-/// The logs of the weights, which so stay positive; the intercept; and the log-odds of the two shares.
+/// The logs of the weights, which keeps them positive; the intercept; and the log-odds of
+/// `coverage` and `unexplained`.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Parameters([f64; SIZE]);
 
-/// The same on their natural scales.
+/// The model's parameters on their natural scales.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Listing {
     pub(super) weights: [f64; EVIDENCE],

@@ -8,7 +8,7 @@ use crate::priors::{Entry, Sign};
 pub(super) struct Listed {
     /// The target's number in the roster, or the regulator's place in [`Lists::regulators`].
     pub(super) other: usize,
-    /// The rank of its weight, between 0 and 1. The mean is a half.
+    /// The grade: the rank of the edge's weight, scaled to between 0 and 1. The mean is a half.
     pub(super) grade: f64,
     pub(super) sign: Sign,
 }
@@ -20,9 +20,9 @@ pub(super) struct Lists {
     pub(super) targets: Vec<Vec<Listed>>,
     /// Each gene's known regulators.
     pub(super) of_genes: Vec<Vec<Listed>>,
-    /// The genes that have any, ascending.
+    /// The annotated genes, ascending: those with at least one known regulator.
     pub(super) annotated: Vec<usize>,
-    /// The number of genes that could have any.
+    /// The number of genes that are measured and vary.
     pub(super) measured: usize,
 }
 
@@ -51,7 +51,7 @@ impl Lists {
         Self { regulators, targets, of_genes, annotated, measured }
     }
 
-    /// The share of the annotated genes that a regulator with this many targets has, smoothed.
+    /// A number of targets as a share of the annotated genes, smoothed.
     pub(super) fn share(&self, targets: usize) -> f64 {
         (targets as f64 + 0.5) / (self.annotated.len() + 1) as f64
     }

@@ -1,8 +1,9 @@
 //! Known edges under the default method.
 //!
-//! Each pair of a known regulator and a gene has five kinds of evidence, none of which uses that gene's own
-//! known edges. One round collects them, with whether the pair is listed, and learns how to weigh them.
-//! The last round applies that, and only then counts that a pair is listed.
+//! A known regulator is one that has known targets, and a pair is *listed* if it is a known edge.
+//! Each pair of a known regulator and a gene has five kinds of evidence, none of which uses that
+//! gene's own known edges. One round collects them, with whether the pair is listed, and learns how
+//! to weigh them. The last round applies the weights, and only then counts that a pair is listed.
 
 mod activities;
 mod edges;
@@ -25,7 +26,7 @@ pub(super) use profiles::Profiles;
 pub use report::KnownUse;
 pub(crate) use weighed::Weighed;
 
-/// About this many of the unremarkable pairs are examples, each standing for many.
+/// About this many pairs that do not look like edges are drawn as examples, each standing for many.
 const BACKGROUND: f64 = 50_000.0;
 
 #[derive(Debug)]
@@ -33,12 +34,12 @@ pub(super) struct Known {
     lists: Lists,
     activities: Activities,
     neighbours: Vec<Vec<(u32, f32)>>,
-    /// As in the [`Profiles`].
+    /// Each gene's standard deviation, and the effective sample size, from the [`Profiles`].
     spreads: Vec<f64>,
     samples: f64,
     /// Each known regulator's place among all regulators.
     places: Vec<usize>,
-    /// The mean and the median of their rates.
+    /// The mean and the median share of all genes that one regulator has as known targets.
     mean_rate: f64,
     median_rate: f64,
 }

@@ -1,4 +1,4 @@
-//! Regressing each gene on the genes whose regulators are known, to inherit those.
+//! Regressing each gene on the genes with known regulators, which may be its regulators too.
 
 use bma_core::{Control, CrossProducts, log_odds, products};
 
@@ -11,7 +11,8 @@ use crate::design::algebra::columns_of;
 const CANDIDATES: usize = 48;
 const EXPECTED: f64 = 2.0;
 
-/// For each gene, the other annotated genes that rise and fall with it, each with its inclusion probability.
+/// Each gene's neighbours: the other annotated genes that rise and fall with it, each with its
+/// inclusion probability.
 pub(super) fn find(
     profiles: &Profiles,
     lists: &Lists,
@@ -50,7 +51,7 @@ pub(super) fn find(
     profiles.compare(&Vec::from_iter(0..profiles.values.ncols()), &annotated, of_gene)
 }
 
-/// The weight of the neighbours that have each known regulator, and of all of them.
+/// The summed weight of a gene's neighbours: per known regulator of theirs, and in all.
 pub(super) fn inherit(lists: &Lists, neighbours: &[(u32, f32)]) -> (Vec<f64>, f64) {
     let (mut each, mut total) = (vec![0.0; lists.regulators.len()], 0.0);
     for &(gene, weight) in neighbours {

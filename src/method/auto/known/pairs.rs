@@ -8,8 +8,9 @@ use super::{Known, activities, neighbours};
 use crate::method::Findings;
 use crate::network::Link;
 
-/// The regression on mRNA, the regulator's degree, the regression on activities, what the gene inherits
-/// from its neighbours, and its correlation with the activity.
+/// The kinds of evidence: the regression on the regulator's mRNA, its degree (number of known
+/// targets), the regression on activities, its share of the gene's neighbours, and the gene's
+/// correlation with its activity.
 pub(super) const EVIDENCE: usize = 5;
 /// The weight of an average gene among a gene's neighbours.
 const SMOOTHING: f64 = 0.2;
@@ -18,9 +19,9 @@ const SMOOTHING: f64 = 0.2;
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Pair {
     pub(super) evidence: [f32; EVIDENCE],
-    /// The share of all genes that the regulator lists.
+    /// The share of all genes that are the regulator's known targets.
     pub(super) rate: f32,
-    /// The edge's grade, if it is listed.
+    /// The scaled rank of the edge's weight, if it is a known edge.
     pub(super) grade: Option<f32>,
     /// Whether the gene has any known regulator.
     pub(super) is_annotated: bool,
@@ -32,7 +33,7 @@ pub(super) struct Candidate {
     pub(super) at: usize,
     pub(super) pair: Pair,
     pub(super) listed: Option<Listed>,
-    /// The edge without known edges, and its log-odds if those are not trusted.
+    /// The edge as inferred without known edges, and its log-odds if the list is not trusted.
     pub(super) plain: Link,
     pub(super) fallback: f64,
 }
@@ -53,8 +54,8 @@ pub(super) fn reordered(log_odds: f64, shift: f64) -> f64 {
 }
 
 impl Known {
-    /// The known regulators of one target, but for those that the priors exclude or force. `plain` are its
-    /// edges without known edges.
+    /// Every known regulator as a candidate for one target, unless the priors exclude or force it.
+    /// `plain` are the target's edges as inferred without known edges.
     pub(super) fn candidates(&self, findings: &Findings<'_>, plain: &[Link]) -> Vec<Candidate> {
         let (Self { lists, .. }, target) = (self, findings.target);
         let (inherited, total) = neighbours::inherit(lists, &self.neighbours[target]);

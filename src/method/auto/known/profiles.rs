@@ -26,7 +26,7 @@ pub(in crate::method::auto) struct Profiles {
     pub(super) values: Mat<f64>,
     /// Each gene's standard deviation in the units of the transformed data, or 0.
     pub(super) spreads: Vec<f64>,
-    /// The independent samples that they count for.
+    /// The effective sample size, over all experiments.
     pub(super) samples: f64,
     ridge: f64,
     seed: u64,
@@ -81,7 +81,7 @@ impl Profiles {
 }
 
 impl Gathered<'_> {
-    /// Puts the experiments one below the other, each weighted by what it is worth.
+    /// Stacks the experiments' rows, each experiment weighted by its effective sample size.
     pub(in crate::method::auto) fn joined(
         self,
         job: &Job<'_, '_>,
@@ -98,7 +98,7 @@ impl Gathered<'_> {
                 spreads[gene] = if spreads[gene] > 0.0 { spreads[gene] } else { length / root };
             }
             factors::level(&mut columns, job.control)?;
-            // A group of genes agrees more reliably than one pair, for which the worth is set.
+            // The effective sample size is set for one pair of genes; a group is more reliable.
             let worth = experiment.weight * (1.5 * view.samples).min(columns.rows() as f64);
             let own = columns.thinned(1);
             for (local, &gene) in layout.numbers.iter().enumerate() {

@@ -6,31 +6,31 @@ use serde::Serialize;
 
 use super::{Known, Weighed};
 
-/// How the default method used the known edges, and how well it finds them when they are hidden. It prints
-/// in plain words.
+/// How the default method used the known edges, and how well it finds them when they are held out.
+/// It prints in plain words.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct KnownUse {
     /// The known edges whose target is in the data and varies.
     pub edges: usize,
-    /// Their regulators.
+    /// The number of regulators in those edges.
     pub regulators: usize,
-    /// How many of those are not measured, or do not vary.
+    /// How many of the known regulators are not measured, or do not vary.
     pub unmeasured: usize,
-    /// Their targets.
+    /// The number of genes with a known regulator.
     pub targets: usize,
     /// The probability that the list has anything to do with the data. At 0 it changes no edge that is
     /// more likely than not.
     pub trust: f64,
-    /// The share of its edges that the data bear out.
+    /// The share of the known edges that the data bear out.
     pub supported: f64,
-    /// The cross-validated average precision of new edges: that with which a gene's known regulators are
-    /// found when they are hidden. It is judged on the genes that have one, or on all genes if the list has
-    /// fewer than five regulators.
+    /// The cross-validated average precision of new edges: how well a gene's known regulators are
+    /// found when they are held out. It is judged on the genes that have one, or on all genes if
+    /// the list has fewer than five regulators.
     pub precision: f64,
-    /// The same when regulators are ranked by their number of known targets, without the data.
+    /// The average precision of ranking regulators by their number of known targets (their degree).
     pub degree_precision: f64,
-    /// The same from the data alone.
+    /// The average precision from the data alone, without known edges.
     pub plain_precision: f64,
     /// Whether the data add nothing to the ranking by degree.
     pub data_add_nothing: bool,

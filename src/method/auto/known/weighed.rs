@@ -26,12 +26,12 @@ pub(crate) struct Weighed {
     /// The share of the listed edges that the data bear out, and how fast that rises with their grade.
     pub(super) supported: f64,
     slope: f64,
-    /// The average precision with which hidden known edges are found: by this, by the regulators' numbers
-    /// of targets, and without known edges.
+    /// The average precision with which held-out known edges are found: by this model, by the
+    /// regulators' numbers of targets, and without known edges.
     pub(super) precisions: [f64; 3],
 }
 
-/// Of examples with their scores. Tied scores are one step.
+/// The average precision of scored examples. Tied scores share one threshold.
 fn average_precision(mut scored: Vec<(f64, &Example)>) -> f64 {
     scored.sort_by(|a, b| b.0.total_cmp(&a.0));
     let (mut found, mut seen, mut sum) = (0.0, 0.0, 0.0);
@@ -82,7 +82,8 @@ impl Weighed {
         (self.supported, self.slope) = (mean, steepest * maximize(merit, 0.0..=1.0, 1e-3).at);
     }
 
-    /// The evidence on a gene never uses its own edges, and here the weights do not either.
+    /// Cross-validates over genes, so that neither a gene's evidence nor the weights use its own
+    /// edges.
     fn validate(&self, start: &Fits, examples: &[Example]) -> [f64; 3] {
         let without = |fold: u32| {
             let others = examples.iter().filter(|it| it.gene % FOLDS != fold);
@@ -99,15 +100,15 @@ impl Weighed {
         scores.map(|score| average_precision(judged.clone().map(|it| (score(it), it)).collect()))
     }
 
-    /// The model takes the surest pairs to be edges, and those that are not as gaps in the list. The more
-    /// gaps there are, the less it can tell sure from very sure.
+    /// A pair's log-odds of being an edge, damped above 0. The model explains sure pairs that are
+    /// not listed as gaps in the list, so the more gaps, the less it can tell sure from very sure.
     fn as_edge(&self, pair: &Pair) -> f64 {
         let log_odds = self.listing.log_odds(&pair.evidence);
         log_odds.min(0.0)
             + squash(log_odds.max(0.0), 0.35 / (1.0 - 0.95 * self.listing.coverage).powf(1.5))
     }
 
-    /// `fallback` holds as far as the list is not trusted.
+    /// A pair's final log-odds. They tend to `fallback` as far as the list is not trusted.
     pub(super) fn log_odds(&self, pair: &Pair, fallback: f64) -> f64 {
         let (as_edge, rate) = (self.as_edge(pair), f64::from(pair.rate));
         let trusting = match pair.grade {
@@ -117,8 +118,9 @@ impl Weighed {
                     (lean / self.supported).ln_1p() - (-lean / (1.0 - self.supported)).ln_1p();
                 as_edge + self.listing.boost(rate) + by_grade
             }
-            // Some of the listed edges that the data do not show are true but idle, and so are more like
-            // them. Not being listed halves the odds, and counts for more in a gene that was studied.
+            // Some listed edges that the data do not show are true but inactive, and so are some
+            // unlisted pairs. Not being listed halves the odds, and counts for more in an annotated
+            // gene.
             None => {
                 let idle = (0.25 * self.listing.unexplained * rate).ln();
                 let sought = if pair.is_annotated { 0.75 * self.thoroughness } else { 0.0 };
