@@ -9,7 +9,7 @@ use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 use super::Sampler;
-use super::state::{Rules, State};
+use super::state::{Rules, State, UNSCALED};
 use super::tally::Tally;
 use crate::models::{Models, Scored};
 use crate::search::{Job, Outcome};
@@ -75,13 +75,14 @@ fn scan_all(job: &Job<'_>, models: &Models) -> Sums {
     let _rows = problem.least_squares.fetch_rows(models.variables.iter().map(|&it| it as usize));
     let (mut tally, mut state) = (Tally::new(job, 0, false), State::new(problem));
     let mut rules = Rules::new(problem, job.likelihood, 0.0);
+    rules.ceiling = UNSCALED;
     for entry in models.entries.iter().filter(|entry| entry.weight > 0.0) {
         rules.set_likelihood(
             job.likelihood.with_fixed_g(entry.scored.size, entry.scored.unexplained),
         );
         let members = Vec::from_iter(models.variables(entry).iter().map(|&it| it as usize));
         state.begin(&members, &mut rules);
-        state.exposure = entry.weight / state.unit.max(1e-50);
+        state.exposure = entry.weight;
         tally.add(job, &rules.likelihood, &mut state);
     }
     Tally::pool(job, std::iter::once(tally)).0
@@ -98,8 +99,13 @@ pub(super) fn run(sampler: &Sampler, job: &Job<'_>) -> Result<Outcome, Error> {
         let set = ActiveSet::draw(problem, &all_odds, &mut random);
         let short = Sampler::new().chains(1).steps(TRIAL_STEPS).seed(random.random());
         let listing = Job { sample_size: 1 << 11, control: job.control.silent(), ..*job };
-        sums = scan_all(&scanning, &set.sample(&short, &listing)?.models);
+        let outcome = set.sample(&short, &listing)?;
+        sums = scan_all(&scanning, &outcome.models);
         all_odds = odds(&sums);
+        // A variable can be so sure that the models without it are too brief to be listed.
+        for (&variable, own) in set.variables.iter().zip(outcome.sums.iter().flat_map(odds)) {
+            all_odds[variable] = all_odds[variable].max(if own > 1.0 { own } else { 0.0 });
+        }
         let was_missed = |(variable, &odds): (usize, &f64)| {
             odds > MISSED_ODDS && set.variables.binary_search(&variable).is_err()
         };

@@ -8,6 +8,9 @@ use bma_core::{COLLINEAR, Likelihood, Odds, OddsRule, Residual};
 
 use crate::Problem;
 
+/// The highest log-odds at which rates need no scaling.
+pub(super) const UNSCALED: f64 = 500.0;
+
 /// What a chain scores its models by.
 #[derive(Debug)]
 pub(super) struct Rules<'a> {
@@ -17,13 +20,15 @@ pub(super) struct Rules<'a> {
     scan: OddsRule,
     /// ε times the number of variables.
     pub(super) exploration: f64,
+    /// Higher log-odds count as this.
+    pub(super) ceiling: f64,
 }
 
 impl<'a> Rules<'a> {
     pub(super) fn new(problem: &'a Problem<'a>, likelihood: Likelihood, exploration: f64) -> Self {
         let likelihood = likelihood.with_fixed_g(problem.forced.len(), 1.0);
         let scan = OddsRule::new(problem.least_squares, likelihood.power_law(), problem.log_odds);
-        Self { problem, likelihood, scan, exploration }
+        Self { problem, likelihood, scan, exploration, ceiling: f64::INFINITY }
     }
 
     pub(super) fn set_likelihood(&mut self, likelihood: Likelihood) {
@@ -115,11 +120,12 @@ impl<'a> State<'a> {
             if residual.variance >= COLLINEAR {
                 let rate = problem.step_log_odds(size, variable)
                     + law.log_bayes_factor(unexplained, unexplained - residual.gain());
+                let rate = rate.min(rules.ceiling);
                 most = rate.max(most);
                 self.additions.push(Addition { variable, residual, rate });
             }
         }
-        let scale = if most > 500.0 { most } else { 0.0 };
+        let scale = if most > UNSCALED { most } else { 0.0 };
         self.unit = if scale > 0.0 { (-scale).exp() } else { 1.0 };
         self.total_rate = (self.unit * (exploration + self.odds.total())).max(1e-100);
         for addition in &mut self.additions {

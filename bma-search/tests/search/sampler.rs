@@ -124,4 +124,11 @@ fn an_active_set_gives_what_scanning_every_variable_does() {
     let errors =
         expected.iter().zip(found).map(|(a, b)| (a / b).ln().abs()).filter(|it| it.is_finite());
     assert!(errors.sum::<f64>() < 0.2 * size as f64, "the unlikely variables are off");
+
+    // At this sample size the odds overflow.
+    let problem = Problem::new(LeastSquares::new(&variables, &response), 1e5, &priors).unwrap();
+    let search = Search::new().engine(Sampler::new().chains(1).steps(50)).brief();
+    let sure = search.run(&problem.with_max_size(3).unwrap(), Control::new()).unwrap();
+    let model = sure.median_probability_model();
+    assert!(model == [3, 500, 11_000] || model == [500, 11_000, 20_000], "{model:?}");
 }
