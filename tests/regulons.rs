@@ -165,3 +165,14 @@ fn one_contrast_is_scored_as_it_is_and_too_few_targets_are_refused() {
     let error = Activity::new().min_targets(4).run(&changes, &network).unwrap_err();
     assert!(error.to_string().contains("4 or more targets"));
 }
+
+#[test]
+fn scoring_activities_can_be_cancelled() {
+    let data = Simulator::new(30).steady_states(20).run().unwrap().expression;
+    let known = KnownEdges::from_pairs(["G2", "G3", "G4"].map(|target| ("G1", target)));
+    let run = |is_cancelled: bool| {
+        let flag = is_cancelled.into();
+        Activity::new().run_with(&data, &known, bma::Control::new().cancel_flag(&flag))
+    };
+    assert!(run(false).is_ok() && run(true).is_err_and(|it| it == bma::DataError::Cancelled));
+}

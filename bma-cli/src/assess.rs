@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use bma::assess::{Assessment, Assessor};
 use bma::io::TableReader;
 
-use crate::Result;
 use crate::output::Output;
 use crate::reading::Reading;
 use crate::settings::settings;
+use crate::{Result, watch};
 
 #[derive(clap::Args)]
 pub(crate) struct Judging {
@@ -57,7 +57,14 @@ impl Judging {
         let (reference, _) = reading.with("gold", |table| oriented(table).reference(&self.gold))?;
         Ok(move |edges: &Path| {
             let (scores, _) = reading.with("", |table| oriented(table).scores(edges))?;
-            Ok(assessor.run(&scores, &reference)?)
+            let assessment = assessor.run(&scores, &reference)?;
+            if 2 * assessment.judged.unpredicted > assessment.judged.pairs {
+                watch::say(format_args!(
+                    "most pairs have no score in {}, and tie for last; to rank them all, infer with --min-probability 0",
+                    edges.display()
+                ));
+            }
+            Ok(assessment)
         })
     }
 }

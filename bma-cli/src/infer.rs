@@ -154,7 +154,7 @@ impl Destinations {
             let (network, report) =
                 watch::timed("searched", |control| plan.run(executor, control))?;
             let network = writing.cuts.apply(network, None)?;
-            watch::say(format_args!("{report}\n{} edges written", network.edges().len()));
+            watch::say(format_args!("{report}\n{} edges kept", network.edges().len()));
             writing.output.write(self.network, &network)?;
             self.report.into_iter().try_for_each(|file| file.write_json(&report))?;
             let learned = report.choices.as_ref().map(|choices| choices.learned.clone());

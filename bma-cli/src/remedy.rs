@@ -11,7 +11,7 @@ use bma::{DataError, bma_gauss};
 use crate::Failure;
 
 pub(crate) const FOR_UNUSED: &str = "to use a column, name it in --time, --series, --pseudotime, \
-    --perturbed, --covariates or, for activities, --by; --read gene=COLUMN makes it a gene";
+    --perturbed or --covariates; --read gene=COLUMN makes it a gene";
 
 /// Why a command failed.
 #[derive(Debug, thiserror::Error)]

@@ -8,6 +8,8 @@ use std::ops::{Add, AddAssign, Div, Mul, Sub};
 use pulp::Simd;
 use pulp::bytemuck::{cast_slice, cast_slice_mut};
 
+use crate::elementary;
+
 macro_rules! lanes {
     ($visibility:vis $name:ident, $float:ty, $vector:ident, $splat:ident, $mul_add:ident, $mul_sub:ident,
      $split:ident, $split_mut:ident,
@@ -124,6 +126,26 @@ impl<S: Simd, const N: usize> Doubles<S, N> {
     pub fn map(mut self, function: impl Fn(f64) -> f64) -> Self {
         for lane in self.as_mut_slice() {
             *lane = function(*lane);
+        }
+        self
+    }
+
+    /// The natural logarithms of positive lanes.
+    #[inline(always)]
+    #[must_use]
+    pub fn ln(mut self) -> Self {
+        for lane in self.as_mut_slice() {
+            *lane = elementary::ln(*lane);
+        }
+        self
+    }
+
+    /// The exponentials, which are 0 below −600.
+    #[inline(always)]
+    #[must_use]
+    pub fn exp(mut self) -> Self {
+        for lane in self.as_mut_slice() {
+            *lane = elementary::exp(*lane);
         }
         self
     }

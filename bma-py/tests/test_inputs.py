@@ -166,6 +166,7 @@ def test_floats_are_not_copied(kind: Any, dtype: str) -> None:
         ({"memory": "1KB"}, MemoryError, "memory budget"),
         ({"priors": [("G1", "G9", -1)]}, ValueError, r"^priors: line 1.*known="),
         ({"output": "/nowhere/edges.tsv"}, FileNotFoundError, "cannot write"),
+        ({"perturbed": ["G1", "G2"]}, ValueError, "name of a column"),
     ],
 )
 def test_bad_settings(

@@ -121,11 +121,8 @@ impl Activity {
             MOST_SCORES,
         )?;
         let values = self.values.unwrap_or_else(|| expression.kind_of_values());
-        let scores = regress(
-            Sums::new(expression, values, (&genes, &targets), control)?,
-            &targets,
-            control,
-        )?;
+        let scores =
+            regress(Sums::new(expression, values, &genes, &targets, control)?, &targets, control)?;
         Ok(Activities { regulators, samples: expression.sample_labels(), scores })
     }
 

@@ -28,7 +28,8 @@ impl Sums {
     pub(super) fn new(
         expression: &ExpressionView<'_>,
         values: Values,
-        (genes, regulons): (&[usize], &[Vec<(usize, f64)>]),
+        genes: &[usize],
+        regulons: &[Vec<(usize, f64)>],
         control: Control<'_>,
     ) -> Result<Self, DataError> {
         let samples = expression.sample_count();

@@ -38,7 +38,16 @@ fn they_give_direction_and_sign_and_not_the_indirect_effect() {
         let effect = |from, to| network.edge(from, to).unwrap().effect;
         assert!(effect("g0", "g1") > 0.0 && effect("g1", "g2") < 0.0);
         assert_eq!((found.perturbations, found.unmoved.len()), (6, 0));
+        assert!(found.contrary.is_empty());
     }
+}
+
+#[test]
+fn genes_that_move_against_their_labels_are_named() {
+    let (values, labels) = screen(-3.0);
+    let (network, found) = run(&named(values).with_perturbations(Change::Up, labels).unwrap());
+    assert!(found.to_string().contains("against their labels, and were taken as measured: 6"));
+    assert!(network.edge("g0", "g1").unwrap().effect > 0.0);
 }
 
 #[test]

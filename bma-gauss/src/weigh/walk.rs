@@ -81,12 +81,12 @@ impl<'a, S: Simd, T: Entry<S>> Walk<'a, S, T> {
         };
         let mut levels = Vec::from_iter((0..=block.fan_in).map(level));
         let lanes = &block.lanes[column * Lanes::<S>::WIDTH..];
-        let (root, mut odds) = (unit.sqrt(), vec![zero; size]);
+        let odds = |candidate| Lanes::load(simd, &block.odds, place::<S>(candidate, column));
+        let (root, odds) = (unit.sqrt(), (0..size).map(odds).collect());
         for candidate in share.first.start..size {
             let own =
                 |lane: usize| lanes.get(lane).map_or(0.0, |it| it.products.response()[candidate]);
             levels[0].covariances[candidate] = Lanes::from_fn(simd, own) / root;
-            odds[candidate] = Lanes::load(simd, &block.odds, place::<S>(candidate, column));
         }
         let variance = Lanes::splat(simd, block.diagonal()) / unit;
         let (parents, inclusion) = (Vec::new(), vec![zero; size]);

@@ -93,6 +93,8 @@ class Call:
             return ["none" if it is None else self.table(f"{name}[{at}]", it) for at, it in sheets]
         if is_path(value) or (name in TABLES and self.command != ("simulate",)):
             return [self.table(name, value)]
+        if name in ("time", "perturbed", "overexpressed") and isinstance(value, Iterable):
+            raise ValueError(f"{name} is the name of a column of the data, or of samples=")
         if isinstance(value, Mapping):
             return [f"{key}={setting}" for key, setting in value.items()]
         return list(value) if isinstance(value, Iterable) else [value]
@@ -101,6 +103,7 @@ class Call:
         """With keywords for the options, and the keywords' names for the files that stand in for objects."""
         if self.folder:
             message = message.replace(self.path(""), "")
+        message = re.sub(r"--read ([\w:-]+)=(\w+)", r'read={"\1": "\2"}', message)
         for option in sorted(options, key=len, reverse=True):
             pattern = rf"--{option}(?![\w-])(?: <[^>]*>)?(?: (?=[^ ,;)]))?"
             message = re.sub(pattern, option.replace("-", "_") + "=", message)

@@ -9,7 +9,7 @@
 //! the last. What can follow a row is then the start of the same triangle.
 
 use bma_core::COLLINEAR;
-use bma_core::internal::{Doubles, exp, ln, vectorized_as};
+use bma_core::internal::{Doubles, vectorized_as};
 use pulp::{Simd, WithSimd};
 
 use super::{Space, Tally};
@@ -209,10 +209,7 @@ impl<S: Simd> Walk<'_, S> {
         let [size_prior, size_score, _] = self.by_size[added];
         let size = |lane: usize| self.chosen[lane].len() + added;
         let (scores, [mean, mean_square]) = if let Some(law) = likelihood.power_law() {
-            let whole = ((left + splat(law.offset)) * splat((1.0 + law.offset).recip())).map(
-                #[inline(always)]
-                |it| ln(it),
-            );
+            let whole = ((left + splat(law.offset)) * splat((1.0 + law.offset).recip())).ln();
             let shrinkage = likelihood.shrinkage(0, 1.0);
             let scores = (log_prior + size_score).less_product(splat(law.exponent), whole);
             (scores, [splat(shrinkage.mean), splat(shrinkage.mean_square)])
@@ -239,10 +236,7 @@ impl<S: Simd> Walk<'_, S> {
         if scores.as_slice().iter().fold(false, |any, &score| any | (score > ceiling)) {
             self.rescale(scores.as_slice().iter().copied().fold(f64::MIN, f64::max));
         }
-        let weight = (scores - splat(self.task.tally.reference)).map(
-            #[inline(always)]
-            |it| exp(it),
-        );
+        let weight = (scores - splat(self.task.tally.reference)).exp();
         let level = &mut self.levels[rows];
         level.weights[0] += weight;
         level.means[0] = level.means[0].less_product(weight, mean);

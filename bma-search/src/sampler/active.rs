@@ -9,7 +9,7 @@ use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 use super::Sampler;
-use super::state::{Rules, State, UNSCALED};
+use super::state::{Rules, State};
 use super::tally::Tally;
 use crate::models::{Models, Scored};
 use crate::search::{Job, Outcome};
@@ -75,7 +75,7 @@ fn scan_all(job: &Job<'_>, models: &Models) -> Sums {
     let _rows = problem.least_squares.fetch_rows(models.variables.iter().map(|&it| it as usize));
     let (mut tally, mut state) = (Tally::new(job, 0, false), State::new(problem));
     let mut rules = Rules::new(problem, job.likelihood, 0.0);
-    rules.ceiling = UNSCALED;
+    rules.squeezes = true;
     for entry in models.entries.iter().filter(|entry| entry.weight > 0.0) {
         rules.set_likelihood(
             job.likelihood.with_fixed_g(entry.scored.size, entry.scored.unexplained),

@@ -9,7 +9,12 @@ use bma_core::{COLLINEAR, Likelihood, Odds, OddsRule, Residual};
 use crate::Problem;
 
 /// The highest log-odds at which rates need no scaling.
-pub(super) const UNSCALED: f64 = 500.0;
+const UNSCALED: f64 = 500.0;
+
+fn squeezed(log_odds: f64) -> f64 {
+    let excess = (log_odds - 200.0).max(0.0);
+    (log_odds - excess + 20.0 * (excess / 20.0).ln_1p()).min(UNSCALED)
+}
 
 /// What a chain scores its models by.
 #[derive(Debug)]
@@ -20,15 +25,15 @@ pub(super) struct Rules<'a> {
     scan: OddsRule,
     /// ε times the number of variables.
     pub(super) exploration: f64,
-    /// Higher log-odds count as this.
-    pub(super) ceiling: f64,
+    /// Whether overwhelming odds are squeezed, in their order, to where they need no scaling.
+    pub(super) squeezes: bool,
 }
 
 impl<'a> Rules<'a> {
     pub(super) fn new(problem: &'a Problem<'a>, likelihood: Likelihood, exploration: f64) -> Self {
         let likelihood = likelihood.with_fixed_g(problem.forced.len(), 1.0);
         let scan = OddsRule::new(problem.least_squares, likelihood.power_law(), problem.log_odds);
-        Self { problem, likelihood, scan, exploration, ceiling: f64::INFINITY }
+        Self { problem, likelihood, scan, exploration, squeezes: false }
     }
 
     pub(super) fn set_likelihood(&mut self, likelihood: Likelihood) {
@@ -120,7 +125,7 @@ impl<'a> State<'a> {
             if residual.variance >= COLLINEAR {
                 let rate = problem.step_log_odds(size, variable)
                     + law.log_bayes_factor(unexplained, unexplained - residual.gain());
-                let rate = rate.min(rules.ceiling);
+                let rate = if rules.squeezes { squeezed(rate) } else { rate };
                 most = rate.max(most);
                 self.additions.push(Addition { variable, residual, rate });
             }

@@ -97,7 +97,7 @@ fn an_active_set_gives_what_scanning_every_variable_does() {
         // Two rivals, a variable that shows only beside them, and one that is forced.
         x[(row, 20_000)] = x[(row, 3)] + 0.1 * x[(row, 20_000)];
         let signal = 3.0 * x[(row, 3)] + 1.2 * x[(row, 11_000)] + x[(row, 500)];
-        x[(row, size)] = signal + x[(row, size)];
+        x[(row, size)] += signal;
     }
     (0..=size).for_each(|j| _ = Scale::standardize(x.col_as_slice_mut(j)));
     let response = x.subcols(0, size).transpose() * x.col(size);
@@ -125,10 +125,10 @@ fn an_active_set_gives_what_scanning_every_variable_does() {
         expected.iter().zip(found).map(|(a, b)| (a / b).ln().abs()).filter(|it| it.is_finite());
     assert!(errors.sum::<f64>() < 0.2 * size as f64, "the unlikely variables are off");
 
-    // At this sample size the odds overflow.
-    let problem = Problem::new(LeastSquares::new(&variables, &response), 1e5, &priors).unwrap();
+    // At this sample size the odds of thousands of variables overflow.
+    let twin = Vec::from_iter(variables.row(20_000).tail(0));
+    let problem = Problem::new(LeastSquares::new(&variables, &twin), 1e5, &priors).unwrap();
     let search = Search::new().engine(Sampler::new().chains(1).steps(50)).brief();
-    let sure = search.run(&problem.with_max_size(3).unwrap(), Control::new()).unwrap();
-    let model = sure.median_probability_model();
-    assert!(model == [3, 500, 11_000] || model == [500, 11_000, 20_000], "{model:?}");
+    let sure = search.run(&problem, Control::new()).unwrap();
+    assert_eq!(sure.median_probability_model(), [500, 20_000]);
 }

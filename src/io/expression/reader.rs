@@ -309,7 +309,9 @@ impl ExpressionReader {
         let known: Vec<String> =
             fields.chain(raw.schema.parts.iter().map(|part| &part.name)).cloned().collect();
         if let Some(at) = self.table.stated(&known, true).1.iter().position(|found| !found) {
-            return Err(Fault::no_column(&self.table.roles[at].0, &known).into());
+            // Samples without names go by their numbers, which are no help here.
+            let named = Vec::from_iter(known.into_iter().filter(|it| it.parse::<usize>().is_err()));
+            return Err(Fault::no_column(&self.table.roles[at].0, &named).into());
         }
         raw.settle_roles()?;
         for field in raw.genes.iter().chain(&raw.samples).filter(|field| field.kind != "header") {

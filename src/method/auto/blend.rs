@@ -24,7 +24,7 @@ pub(super) struct Blend {
 }
 
 /// `ln(1 / (1 + e⁻ˣ))`.
-fn ln_logistic(x: f64) -> f64 {
+pub(super) fn ln_logistic(x: f64) -> f64 {
     x.min(0.0) - (-x.abs()).exp().ln_1p()
 }
 

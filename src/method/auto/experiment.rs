@@ -57,6 +57,8 @@ pub struct Contribution {
     pub effects: f64,
     /// The perturbed regulators that are measured, and did not move.
     pub unmoved: Vec<String>,
+    /// The perturbed regulators that rose when they were said to be lowered, or the reverse.
+    pub contrary: Vec<String>,
     /// The weight of its regressions, from 0 to 1. It is 0 if its genes do not predict each other
     /// while another experiment's do.
     pub weight: f64,
@@ -147,6 +149,7 @@ impl Experiment {
         share: f64,
     ) -> Contribution {
         let unmoved = self.trials().filter(|it| it.trial.moved.is_some_and(|score| score <= MOVED));
+        let name = |it: &Evidence| roster.name(it.trial.gene).to_owned();
         let worked = self.trials().filter(|it| it.worked > 0.5);
         Contribution {
             values: layout.frame.scaling.values,
@@ -154,7 +157,8 @@ impl Experiment {
             time: self.time.clone(),
             perturbations: worked.clone().count(),
             effects: worked.map(|it| it.effects).sum::<f64>() + 0.0,
-            unmoved: unmoved.map(|it| roster.name(it.trial.gene).to_owned()).collect(),
+            unmoved: unmoved.map(name).collect(),
+            contrary: self.trials().filter(|it| it.trial.is_contrary).map(name).collect(),
             weight: self.weight,
             share,
         }
@@ -183,19 +187,21 @@ pub(super) fn reaches(experiments: &[Experiment], roster: &Roster) -> Vec<f64> {
 impl fmt::Display for Contribution {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.time.iter().try_for_each(|time| write!(f, "\n{time}"))?;
-        let Self { perturbations, effects, unmoved, .. } = self;
+        let Self { perturbations, effects, unmoved, contrary, .. } = self;
         if *perturbations > 0 {
             write!(
                 f,
                 "\nperturbations that worked: {perturbations}, with about {effects:.0} effects on other genes"
             )?;
         }
-        if !unmoved.is_empty() {
-            let (count, names) = (unmoved.len(), examples(unmoved).join(", "));
-            write!(
-                f,
-                "\nperturbed genes that did not move, whose labels count for less: {count} ({names})"
-            )?;
+        for (genes, what) in [
+            (unmoved, "did not move, whose labels count for less"),
+            (contrary, "moved against their labels, and were taken as measured"),
+        ] {
+            if !genes.is_empty() {
+                let (count, names) = (genes.len(), examples(genes).join(", "));
+                write!(f, "\nperturbed genes that {what}: {count} ({names})")?;
+            }
         }
         Ok(())
     }

@@ -27,6 +27,8 @@ pub(super) struct Trial {
     pub(super) change: f64,
     /// By how many standard errors it moved, if it is measured; negative if a little the wrong way.
     pub(super) moved: Option<f64>,
+    /// Whether it clearly moved against its label.
+    pub(super) is_contrary: bool,
 }
 
 /// How far each gene shifted in each trial.
@@ -70,6 +72,7 @@ impl Trial {
                 confounded: confounded as f64 / rows.len() as f64,
                 change: if all[0].change == Change::Up { 1.0 } else { -1.0 },
                 moved: None,
+                is_contrary: false,
                 rows,
             })
         };
@@ -214,6 +217,7 @@ impl Shifts {
             let score = shift.abs() / error.max(f64::MIN_POSITIVE);
             let counts = score > MOVED || shift * trial.change > 0.0;
             trial.moved = Some(if counts { score } else { -score });
+            trial.is_contrary = score > MOVED && shift * trial.change < 0.0;
             trial.change = if score > MOVED { shift } else { trial.change };
         }
         Ok(Self { scores, errors, freedom })

@@ -28,7 +28,7 @@ const CAUTION: f64 = 0.02;
 
 /// The logs of the weights, which keeps them positive; the intercept; and the log-odds of
 /// `coverage` and `unexplained`.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Parameters([f64; SIZE]);
 
 /// The model's parameters on their natural scales.

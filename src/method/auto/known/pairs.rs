@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::lists::Listed;
 use super::{Known, activities, neighbours};
 use crate::method::Findings;
+use crate::method::auto::blend::ln_logistic;
 use crate::network::Link;
 
 /// The kinds of evidence: the regression on the regulator's mRNA, its degree (number of known
@@ -49,8 +50,7 @@ pub(super) fn reordered(log_odds: f64, shift: f64) -> f64 {
     if log_odds >= 0.0 {
         return log_odds;
     }
-    let moved = log_odds - (-log_odds.exp_m1()).ln() + shift;
-    moved.min(0.0) - (-moved.abs()).exp().ln_1p()
+    ln_logistic(log_odds - (-log_odds.exp_m1()).ln() + shift)
 }
 
 impl Known {
