@@ -209,10 +209,10 @@ fn the_best_edges_depend_little_on_the_seed_or_on_one_sample() {
         columns(&data.expression).into_iter().map(|values| values[1..].to_vec()).collect();
     let shorter = remade(&data.expression, data.expression.genes(), shorter);
     let first = top(0, &data.expression);
-    for other in [top(1, &data.expression), top(0, &shorter)] {
+    for (other, least) in [(top(1, &data.expression), 1960), (top(0, &shorter), 1940)] {
         let shared = first.intersection(&other).count();
         println!("{shared} of the best 2,000 edges are shared");
-        assert!(shared >= 1800);
+        assert!(shared >= least);
     }
 }
 
