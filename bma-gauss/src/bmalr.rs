@@ -251,7 +251,7 @@ impl Bmalr {
     }
 
     /// The same for targets that each have their own cross-products, with their prior log-odds. All
-    /// must have equally many candidates. A target takes about twice as long as in [`Self::run`].
+    /// must have equally many candidates. A target takes up to three times as long as in [`Self::run`].
     pub fn run_apart(
         &self,
         targets: &[(LeastSquares<'_>, &[f64])],
