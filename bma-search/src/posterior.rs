@@ -1,12 +1,11 @@
 //! The result of a search, in standardised units.
 
 use bma_core::Likelihood;
-use bma_core::internal::ln;
-use bma_core::internal::vectorized;
+use bma_core::internal::{ln, vectorized};
 use serde::{Deserialize, Serialize};
 
 use crate::models::Models;
-use crate::sums::Sums;
+use crate::sums::{Sums, rest_of};
 use crate::{Engine, Model, Problem, stored};
 
 /// How a search went.
@@ -55,10 +54,8 @@ impl Posterior {
     ) -> Self {
         let Sums { total, mut inclusion, mut mean, square, exclusion, standard_error, sizes } =
             sums;
-        let exclusion = exclusion.unwrap_or_else(|| {
-            let rest = inclusion.iter().map(|with| total - with);
-            rest.map(|without| if without > 1e-11 * total { without } else { 0.0 }).collect()
-        });
+        let exclusion = exclusion
+            .unwrap_or_else(|| inclusion.iter().map(|&with| rest_of(total, with)).collect());
         let mut log_odds = vec![0.0; inclusion.len()];
         vectorized(
             #[inline(always)]

@@ -34,6 +34,12 @@ impl Moments {
     }
 }
 
+/// `total − part`, or 0 if that may be only rounding.
+#[inline(always)]
+pub(crate) fn rest_of(total: f64, part: f64) -> f64 {
+    if total - part > 1e-11 * total { total - part } else { 0.0 }
+}
+
 /// Per variable, sums over the models that hold it.
 #[derive(Clone, Debug)]
 pub(crate) struct Sums {

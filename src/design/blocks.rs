@@ -40,6 +40,17 @@ impl<'a> Columns<'a> {
         Blocks { columns: self, low_rank: self.is_sparse().then(|| self.low_rank()) }
     }
 
+    /// Visits the rows in order, in dense blocks even if the data are sparse, each with its first row.
+    pub(crate) fn for_each_block(
+        &self,
+        control: Control<'_>,
+        mut visit: impl FnMut(usize, MatRef<'_, f64>),
+    ) -> Result<(), InferError> {
+        Blocks { columns: self, low_rank: None }.for_each(control, |first, block| {
+            visit(first, block.dense().expect("only a low rank makes a block sparse"));
+        })
+    }
+
     /// `basisᵀ · columns`.
     pub(crate) fn loadings(
         &self,

@@ -198,23 +198,6 @@ impl<'a> Columns<'a> {
         (par_columns(&mut all).enumerate().map(of_column).collect(), all)
     }
 
-    /// Visits the rows in order, in blocks, each with its first row.
-    pub(crate) fn for_each_block(
-        &self,
-        control: Control<'_>,
-        mut visit: impl FnMut(usize, MatRef<'_, f64>),
-    ) -> Result<(), InferError> {
-        for first in (0..self.rows()).step_by(BLOCK_ROWS) {
-            check_cancelled(control)?;
-            let count = BLOCK_ROWS.min(self.rows() - first);
-            match self.held() {
-                Some(all) => visit(first, all.subrows(first, count)),
-                None => visit(first, self.block(&Picks::Run(first..first + count)).as_ref()),
-            }
-        }
-        Ok(())
-    }
-
     /// Some of the columns.
     pub(super) fn select(&self, columns: &[usize]) -> Self {
         fn pick<T: Clone>(all: &[T], columns: &[usize]) -> Vec<T> {

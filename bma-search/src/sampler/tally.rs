@@ -5,15 +5,14 @@
 //! that it is in, neither depends much on how often it happened to be chosen over a rival.
 
 use bma_core::Likelihood;
-use bma_core::internal::vectorized;
-use bma_core::internal::{OddsSums, log_sum_exp};
+use bma_core::internal::{OddsSums, log_sum_exp, vectorized};
 use std::mem::replace;
 
 use super::state::State;
 use crate::models::{Models, Scored};
 use crate::reservoir::Reservoir;
 use crate::search::Job;
-use crate::sums::{Moments, Sums};
+use crate::sums::{Moments, Sums, rest_of};
 
 #[derive(Debug)]
 pub(super) struct Tally {
@@ -37,12 +36,6 @@ struct Batches {
     /// The two, as they stood before this batch.
     before: [Vec<f64>; 2],
     products: [Vec<f64>; 3],
-}
-
-/// The time that a variable was out, of a `total`.
-#[inline(always)]
-fn time_out(total: f64, covered: f64, out: f64) -> f64 {
-    out + if total - covered > 1e-11 * total { total - covered } else { 0.0 }
 }
 
 /// The arrays are arguments of their own so that the loop is known not to overlap them.
@@ -149,7 +142,7 @@ impl Tally {
             || {
                 let inflow =
                     exact.iter().zip(scanned).map(|(exact, &more)| exact + f64::from(more));
-                let out = covered.iter().zip(&*out).map(|(&all, &out)| time_out(total, all, out));
+                let out = covered.iter().zip(&*out).map(|(&all, &out)| out + rest_of(total, all));
                 add_batch(inflow.zip(out), inflows, outs, ff, fo, oo);
             },
         );
@@ -211,7 +204,7 @@ impl Tally {
             #[inline(always)]
             || {
                 for ((((inflow, mean), square), out), &covered) in of_variables {
-                    let own = time_out(total, covered, *out);
+                    let own = *out + rest_of(total, covered);
                     // The two add up to the whole time only on average.
                     let factor = total / (*inflow + own).max(1e-100);
                     (*inflow, *out) = (factor * *inflow, factor * own);
